@@ -1,0 +1,78 @@
+version: "2"
+
+run:
+  timeout: 15m
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - exhaustive
+    - gocognit
+    - gocritic
+    - intrange
+    - misspell
+    - nilerr
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+  settings:
+    exhaustive:
+      default-signifies-exhaustive: true
+    gocognit:
+      min-complexity: 25
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    depguard:
+      rules:
+        upstream-stays-in-two-packages:
+          files: ["$all", "!**/internal/scheduler/**", "!**/internal/admission/**"]
+          deny:
+            - pkg: k8s.io/kubernetes
+              desc: only scheduler and admission may import it, so that a port to a new minor stays small
+        no-fake-clients:
+          deny:
+            - pkg: k8s.io/client-go/kubernetes/fake
+              desc: test against the lab
+            - pkg: sigs.k8s.io/controller-runtime/pkg/client/fake
+              desc: test against the lab
+        decisions-are-pure:
+          files:
+            - "!$test"
+            - "**/internal/audit/**"
+            - "**/internal/budget/**"
+            - "**/internal/cluster/**"
+            - "**/internal/nodestate/**"
+            - "**/internal/order/**"
+            - "**/internal/placeholder/**"
+            - "**/internal/plan/**"
+            - "**/internal/restarts/**"
+            - "**/internal/result/**"
+            - "**/internal/sizing/**"
+            - "**/internal/workload/**"
+          deny:
+            - {pkg: k8s.io/client-go, desc: deciding packages have no client}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: deciding packages have no client}
+            - {pkg: net/http, desc: deciding packages do no I/O}
+            - {pkg: os, desc: deciding packages do no I/O}
+            - {pkg: log, desc: deciding packages have no logger}
+            - {pkg: k8s.io/klog, desc: deciding packages have no logger}
+            - {pkg: github.com/slackwater-dev/slackwater/internal/source, desc: imports point one way}
+            - {pkg: github.com/slackwater-dev/slackwater/internal/render, desc: imports point one way}
+            - {pkg: github.com/slackwater-dev/slackwater/internal/drain, desc: imports point one way}
+            - {pkg: github.com/slackwater-dev/slackwater/internal/controller, desc: imports point one way}
+            - {pkg: github.com/slackwater-dev/slackwater/internal/cli, desc: imports point one way}
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/slackwater-dev/slackwater]
