@@ -1,0 +1,48 @@
+package cluster
+
+import (
+	"cmp"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// NodeCondition returns one of the node's conditions, or the zero value.
+func NodeCondition(node *corev1.Node, kind corev1.NodeConditionType) corev1.NodeCondition {
+	for _, c := range node.Status.Conditions {
+		if c.Type == kind {
+			return c
+		}
+	}
+	return corev1.NodeCondition{}
+}
+
+// Unreachable reports whether the node's kubelet has stopped answering. No pod
+// there can finish terminating.
+func Unreachable(node *corev1.Node) bool {
+	return NodeCondition(node, corev1.NodeReady).Status == corev1.ConditionUnknown
+}
+
+// Zone returns the node's zone, or "".
+func Zone(node *corev1.Node) string {
+	return cmp.Or(node.Labels[corev1.LabelTopologyZone], node.Labels[corev1.LabelFailureDomainBetaZone])
+}
+
+var spotLabels = map[string]string{
+	"cloud.google.com/gke-spot":             "true",
+	"cloud.google.com/gke-preemptible":      "true",
+	"eks.amazonaws.com/capacityType":        "SPOT",
+	"karpenter.sh/capacity-type":            "spot",
+	"kubernetes.azure.com/scalesetpriority": "spot",
+}
+
+// Spot reports whether the cloud may take the node back: it has a cloud's spot
+// label, or matches the user's own selector, which may be nil.
+func Spot(node *corev1.Node, selector labels.Selector) bool {
+	for key, value := range spotLabels {
+		if node.Labels[key] == value {
+			return true
+		}
+	}
+	return selector != nil && !selector.Empty() && selector.Matches(labels.Set(node.Labels))
+}

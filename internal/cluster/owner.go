@@ -1,0 +1,158 @@
+package cluster
+
+import (
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/nodestate"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+)
+
+// Workload is what the built-in kinds that create pods have in common.
+type Workload struct {
+	Ref      ref.Object
+	Object   Object
+	Template *corev1.PodTemplateSpec
+	// Replicas is spec.replicas, or a Job's parallelism. It is 0 for a DaemonSet.
+	Replicas int
+}
+
+// AsWorkload returns the workload view of o, if its kind creates pods.
+func AsWorkload(o Object) (Workload, bool) {
+	w := Workload{Ref: ref.To(o), Object: o}
+	var replicas *int32
+	switch o := o.(type) {
+	case *appsv1.Deployment:
+		w.Template, replicas = &o.Spec.Template, o.Spec.Replicas
+	case *appsv1.ReplicaSet:
+		w.Template, replicas = &o.Spec.Template, o.Spec.Replicas
+	case *corev1.ReplicationController:
+		w.Template, replicas = o.Spec.Template, o.Spec.Replicas
+	case *appsv1.StatefulSet:
+		w.Template, replicas = &o.Spec.Template, o.Spec.Replicas
+	case *appsv1.DaemonSet:
+		w.Template, replicas = &o.Spec.Template, new(int32)
+	case *batchv1.Job:
+		w.Template, replicas = &o.Spec.Template, o.Spec.Parallelism
+	case *batchv1.CronJob:
+		w.Template, replicas = &o.Spec.JobTemplate.Spec.Template, o.Spec.JobTemplate.Spec.Parallelism
+	}
+	w.Replicas = 1
+	if replicas != nil {
+		w.Replicas = int(*replicas)
+	}
+	return w, w.Template != nil
+}
+
+// Workload looks up a workload by name.
+func (s *Snapshot) Workload(r ref.Object) (Workload, bool) {
+	switch r.Kind {
+	case "Deployment":
+		return workloadIn(s.Deployments, r)
+	case "ReplicaSet":
+		return workloadIn(s.ReplicaSets, r)
+	case "ReplicationController":
+		return workloadIn(s.ReplicationControllers, r)
+	case "StatefulSet":
+		return workloadIn(s.StatefulSets, r)
+	case "DaemonSet":
+		return workloadIn(s.DaemonSets, r)
+	case "Job":
+		return workloadIn(s.Jobs, r)
+	case "CronJob":
+		return workloadIn(s.CronJobs, r)
+	}
+	return Workload{}, false
+}
+
+func workloadIn[T interface {
+	Object
+	comparable
+}](set Set[T], r ref.Object) (Workload, bool) {
+	var none T
+	if o := set.Get(r.Namespace, r.Name); o != none {
+		return AsWorkload(o)
+	}
+	return Workload{}, false
+}
+
+// Workloads returns the workloads that people manage: all but the ReplicaSets
+// of a Deployment.
+func (s *Snapshot) Workloads() []Workload {
+	var objects []Object
+	for _, set := range []anySet{
+		&s.CronJobs, &s.DaemonSets, &s.Deployments, &s.Jobs, &s.ReplicaSets, &s.ReplicationControllers, &s.StatefulSets,
+	} {
+		objects = set.appendTo(objects)
+	}
+	var workloads []Workload
+	for _, o := range objects {
+		if w, ok := AsWorkload(o); ok && ControllerOf(o).Kind != "Deployment" {
+			workloads = append(workloads, w)
+		}
+	}
+	return workloads
+}
+
+// ControllerOf names the object that controls o, or nothing. An operator's kind
+// that shares its name with a built-in one, such as OpenKruise's StatefulSet,
+// gets its group added, so that it is never taken for the built-in.
+func ControllerOf(o metav1.Object) ref.Object {
+	owner := metav1.GetControllerOfNoCopy(o)
+	if owner == nil {
+		return ref.Object{}
+	}
+	if owner.Kind == "Node" {
+		return ref.Node(owner.Name)
+	}
+	controller := ref.Object{Kind: owner.Kind, Namespace: o.GetNamespace(), Name: owner.Name}
+	group, _, hasGroup := strings.Cut(owner.APIVersion, "/")
+	if BuiltIn(controller) && hasGroup && !slices.Contains([]string{"apps", "batch", "extensions"}, group) {
+		controller.Kind += "." + group
+	}
+	return controller
+}
+
+// BuiltIn reports whether r is of a kind that Workload can find.
+func BuiltIn(r ref.Object) bool {
+	switch r.Kind {
+	case "Deployment", "ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet", "Job", "CronJob":
+		return true
+	}
+	return false
+}
+
+// WorkloadOf names what people call the pod's owner: the Deployment rather than
+// its ReplicaSet, otherwise its controller, or else the pod itself. A pod that
+// a surge released still counts as its Deployment's.
+func (s *Snapshot) WorkloadOf(pod *corev1.Pod) ref.Object {
+	if surge, ok := nodestate.SurgeOf(pod); ok {
+		return ref.Object{Kind: "Deployment", Namespace: pod.Namespace, Name: surge.Deployment}
+	}
+	controller := ControllerOf(pod)
+	switch controller.Kind {
+	case "", "Node":
+		return ref.To(pod)
+	case "ReplicaSet":
+		if set := s.ReplicaSets.Get(pod.Namespace, controller.Name); set != nil && !ControllerOf(set).IsZero() {
+			return ControllerOf(set)
+		}
+	}
+	return controller
+}
+
+// OwnerOf returns the workload that would re-create the pod, if the snapshot has it.
+func (s *Snapshot) OwnerOf(pod *corev1.Pod) (Workload, bool) {
+	w, ok := s.Workload(ControllerOf(pod))
+	if !ok {
+		return Workload{}, false
+	}
+	// A namesake made after the real owner was deleted. Hand-written files have no UIDs.
+	want, have := metav1.GetControllerOfNoCopy(pod).UID, w.Object.GetUID()
+	return w, want == have || want == "" || have == ""
+}

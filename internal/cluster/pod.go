@@ -1,0 +1,60 @@
+package cluster
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+)
+
+// SleepCommand stands for any container command that only sleeps. It is the one
+// command that a snapshot keeps.
+const SleepCommand = "sleep"
+
+// Finished reports whether the pod has ended, and so holds nothing.
+func Finished(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+// Terminating reports whether the pod has been told to stop.
+func Terminating(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }
+
+// Active reports whether the pod counts towards its owner's replicas.
+func Active(pod *corev1.Pod) bool { return !Finished(pod) && !Terminating(pod) }
+
+// Ready reports whether the pod is serving, and not on its way out.
+func Ready(pod *corev1.Pod) bool {
+	return Active(pod) && PodCondition(pod, corev1.PodReady).Status == corev1.ConditionTrue
+}
+
+// PodCondition returns one of the pod's conditions, or the zero value.
+func PodCondition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
+	for _, c := range pod.Status.Conditions {
+		if c.Type == kind {
+			return c
+		}
+	}
+	return corev1.PodCondition{}
+}
+
+// Mirror reports whether the pod only reflects a kubelet's static pod.
+func Mirror(pod *corev1.Pod) bool {
+	_, annotated := pod.Annotations[corev1.MirrorPodAnnotationKey]
+	return annotated
+}
+
+// OfDaemonSet reports whether a DaemonSet controls the pod.
+func OfDaemonSet(pod *corev1.Pod) bool { return ControllerOf(pod).Kind == "DaemonSet" }
+
+// Priority returns the number that the pod got when it was created.
+func Priority(pod *corev1.Pod) int32 { return ptr.Deref(pod.Spec.Priority, 0) }
+
+// MayPreempt reports whether the pod displaces lower ones when it fits nowhere.
+func MayPreempt(pod *corev1.Pod) bool {
+	return ptr.Deref(pod.Spec.PreemptionPolicy, corev1.PreemptLowerPriority) != corev1.PreemptNever
+}
+
+// Grace returns how long a pod may take to stop.
+func Grace(spec *corev1.PodSpec) time.Duration {
+	return time.Duration(ptr.Deref(spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)) * time.Second
+}

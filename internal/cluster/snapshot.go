@@ -1,0 +1,141 @@
+// Package cluster is one moment of a cluster: its objects, who owns what, and
+// what each pod asks for.
+package cluster
+
+import (
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	nodev1 "k8s.io/api/node/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/result"
+)
+
+// Reading is what is known about how a snapshot was read.
+type Reading struct {
+	// TakenAt is the only clock that decisions have.
+	TakenAt time.Time
+	// ServerVersion is the API server's, such as v1.34.3, where it is known.
+	ServerVersion string
+	// Unlisted names the kinds that we were not allowed to list, such as ResourceQuota.
+	Unlisted []string
+	// Findings are about objects that were skipped or repeated.
+	Findings []result.Finding
+	// Origins says where in the files each object stands. It is empty for a live cluster.
+	Origins map[ref.Object]Origin
+}
+
+// Origin is a place in a file.
+type Origin struct {
+	File string
+	Line int
+}
+
+// Snapshot is a cluster at one moment. Neither it nor its objects change once built.
+type Snapshot struct {
+	Reading
+
+	Nodes      Set[*corev1.Node]
+	Namespaces Set[*corev1.Namespace]
+	Pods       Set[*corev1.Pod]
+
+	Deployments            Set[*appsv1.Deployment]
+	ReplicaSets            Set[*appsv1.ReplicaSet]
+	ReplicationControllers Set[*corev1.ReplicationController]
+	StatefulSets           Set[*appsv1.StatefulSet]
+	DaemonSets             Set[*appsv1.DaemonSet]
+	Jobs                   Set[*batchv1.Job]
+	CronJobs               Set[*batchv1.CronJob]
+	Autoscalers            Set[*autoscalingv2.HorizontalPodAutoscaler]
+
+	Budgets         Set[*policyv1.PodDisruptionBudget]
+	PriorityClasses Set[*schedulingv1.PriorityClass]
+	RuntimeClasses  Set[*nodev1.RuntimeClass]
+	LimitRanges     Set[*corev1.LimitRange]
+	Quotas          Set[*corev1.ResourceQuota]
+
+	Services  Set[*corev1.Service]
+	Ingresses Set[*networkingv1.Ingress]
+
+	Volumes           Set[*corev1.PersistentVolume]
+	Claims            Set[*corev1.PersistentVolumeClaim]
+	StorageClasses    Set[*storagev1.StorageClass]
+	CSINodes          Set[*storagev1.CSINode]
+	CSIDrivers        Set[*storagev1.CSIDriver]
+	StorageCapacities Set[*storagev1.CSIStorageCapacity]
+	Attachments       Set[*storagev1.VolumeAttachment]
+
+	podsOn map[string][]*corev1.Pod
+	podsOf map[ref.Object][]*corev1.Pod
+}
+
+func (s *Snapshot) sets() []anySet {
+	return []anySet{
+		&s.Nodes, &s.Namespaces, &s.Pods,
+		&s.Deployments, &s.ReplicaSets, &s.ReplicationControllers, &s.StatefulSets, &s.DaemonSets,
+		&s.Jobs, &s.CronJobs, &s.Autoscalers,
+		&s.Budgets, &s.PriorityClasses, &s.RuntimeClasses, &s.LimitRanges, &s.Quotas,
+		&s.Services, &s.Ingresses,
+		&s.Volumes, &s.Claims, &s.StorageClasses, &s.CSINodes, &s.CSIDrivers, &s.StorageCapacities, &s.Attachments,
+	}
+}
+
+// New builds a snapshot from objects that the API server, or admission.Default,
+// has defaulted. Of objects with one name the last wins, and kinds that a
+// Snapshot does not hold are left out.
+func New(reading Reading, objects ...Object) *Snapshot {
+	s := &Snapshot{
+		Reading: reading,
+		podsOn:  map[string][]*corev1.Pod{},
+		podsOf:  map[ref.Object][]*corev1.Pod{},
+	}
+	sets := s.sets()
+	for _, o := range objects {
+		for _, set := range sets {
+			if set.add(o) {
+				break
+			}
+		}
+	}
+	for _, set := range sets {
+		set.settle()
+	}
+	for _, pod := range s.Pods {
+		s.podsOn[pod.Spec.NodeName] = append(s.podsOn[pod.Spec.NodeName], pod)
+		workload := s.WorkloadOf(pod)
+		s.podsOf[workload] = append(s.podsOf[workload], pod)
+	}
+	return s
+}
+
+// Objects returns everything in the snapshot, kind by kind, in a fixed order.
+func (s *Snapshot) Objects() []Object {
+	var objects []Object
+	for _, set := range s.sets() {
+		objects = set.appendTo(objects)
+	}
+	return objects
+}
+
+// With returns a snapshot that also holds objects, in place of any with the same name.
+func (s *Snapshot) With(objects ...Object) *Snapshot {
+	return New(s.Reading, append(s.Objects(), objects...)...)
+}
+
+// Node returns the named node, or nil.
+func (s *Snapshot) Node(name string) *corev1.Node { return s.Nodes.Get("", name) }
+
+// PodsOn returns the pods bound to a node, finished ones too. Node "" has the unbound pods.
+func (s *Snapshot) PodsOn(node string) []*corev1.Pod { return slices.Clip(s.podsOn[node]) }
+
+// PodsOf returns the pods for which WorkloadOf gives workload, finished ones too.
+func (s *Snapshot) PodsOf(workload ref.Object) []*corev1.Pod { return slices.Clip(s.podsOf[workload]) }

@@ -1,0 +1,64 @@
+package result
+
+// Code is the stable name of a kind of finding. docs/findings.md explains each.
+type Code string
+
+// What a disruption does.
+const (
+	UnmanagedPod      Code = "unmanaged-pod"
+	LocalData         Code = "local-data"
+	DaemonSetPod      Code = "daemonset-pod"
+	NoRoom            Code = "no-room"
+	PreemptsBystander Code = "preempts-bystander"
+	Outage            Code = "outage"
+	JobFails          Code = "job-fails"
+	JobInterrupted    Code = "job-interrupted"
+	ReturnsToNode     Code = "returns-to-node"
+	NodeUnreachable   Code = "node-unreachable"
+	Finalizer         Code = "finalizer"
+	DoNotDisrupt      Code = "do-not-disrupt"
+	SurgeRefused      Code = "surge-refused"
+	SurgeOrphan       Code = "surge-orphan"
+	BudgetOverridden  Code = "budget-overridden"
+	GraceCutShort     Code = "grace-cut-short"
+	OtherDrain        Code = "other-drain"
+	RoomReserved      Code = "room-reserved"
+	WaitsForNode      Code = "waits-for-node-deletion"
+)
+
+// Budgets.
+const (
+	PDBOverlap        Code = "pdb-overlap"
+	PDBNeverAllows    Code = "pdb-never-allows"
+	PDBUnhealthy      Code = "pdb-unhealthy"
+	PDBNoScale        Code = "pdb-no-scale"
+	PDBSelectsNothing Code = "pdb-selects-nothing"
+	PDBPaces          Code = "pdb-paces"
+	BelowBudget       Code = "below-budget"
+)
+
+// Creating pods.
+const (
+	PriorityClassMissing Code = "priority-class-missing"
+	PriorityClassOrder   Code = "priority-class-order"
+	QuotaExceeded        Code = "quota-exceeded"
+	RolloutStuck         Code = "rollout-stuck"
+	PodRefused           Code = "pod-refused"
+	ChangeRefused        Code = "change-refused"
+)
+
+// Input, and what the model cannot see.
+const (
+	InputIncomplete Code = "input-incomplete"
+	InputInvalid    Code = "input-invalid"
+	InputDuplicate  Code = "input-duplicate"
+	NotModelled     Code = "not-modelled"
+)
+
+// Placeholders.
+const (
+	PlaceholderDisplaced    Code = "placeholder-displaced"
+	PlaceholderJobCollapses Code = "placeholder-job-collapses"
+	PlaceholderSlowExit     Code = "placeholder-slow-exit"
+	PlaceholderUnusable     Code = "placeholder-unusable"
+)

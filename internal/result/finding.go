@@ -1,0 +1,61 @@
+package result
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/slackwater-dev/slackwater/internal/ref"
+)
+
+// Severity says how much a finding matters.
+type Severity string
+
+// The severities, worst first.
+const (
+	// Error is wrong as written, and will fail or do harm.
+	Error Severity = "error"
+	// Warning is a risk that someone may have chosen.
+	Warning Severity = "warning"
+	// Info is context.
+	Info Severity = "info"
+)
+
+// Finding is one thing worth telling: what, about which objects, and the way out.
+type Finding struct {
+	Code     Code         `json:"code"`
+	Severity Severity     `json:"severity"`
+	Objects  []ref.Object `json:"objects"`
+	Message  string       `json:"message"`
+	Remedy   string       `json:"remedy"`
+
+	// Verdict is what this finding alone would make of a plan.
+	Verdict Verdict `json:"verdict,omitzero"`
+	// Consent is the kubectl flag that a drain lacks. No other flag stands in for it.
+	Consent string `json:"consent,omitempty"`
+	// File and Line say where the first object was read.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+}
+
+// SortFindings returns findings worst first, without repeats, and with no null list.
+func SortFindings(findings []Finding) []Finding {
+	sorted := append([]Finding{}, findings...)
+	for i := range sorted {
+		objects := append([]ref.Object{}, sorted[i].Objects...)
+		slices.SortFunc(objects, ref.Compare)
+		sorted[i].Objects = slices.Compact(objects)
+	}
+	slices.SortFunc(sorted, compareFindings)
+	return slices.CompactFunc(sorted, func(a, b Finding) bool { return compareFindings(a, b) == 0 })
+}
+
+func compareFindings(a, b Finding) int {
+	worstFirst := []Severity{Error, Warning, Info}
+	return cmp.Or(
+		cmp.Compare(slices.Index(worstFirst, a.Severity), slices.Index(worstFirst, b.Severity)),
+		cmp.Compare(b.Verdict, a.Verdict),
+		cmp.Compare(a.Code, b.Code),
+		slices.CompareFunc(a.Objects, b.Objects, ref.Compare),
+		cmp.Compare(a.Message, b.Message),
+	)
+}

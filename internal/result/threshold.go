@@ -1,0 +1,105 @@
+package result
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/slackwater-dev/slackwater/internal/ref"
+)
+
+// Allowance keeps findings of one code out of a Threshold: all of them, or
+// those that name Object.
+type Allowance struct {
+	Code   Code
+	Object ref.Object
+}
+
+// ParseAllowance reads CODE or CODE=OBJECT. It refuses a code that never counts
+// against a plan, so that a typing mistake is not taken for permission.
+func ParseAllowance(text string) (Allowance, error) {
+	code, object, hasObject := strings.Cut(text, "=")
+	allowance := Allowance{Code: Code(code)}
+	if !slices.Contains(planCodes, allowance.Code) {
+		return Allowance{}, fmt.Errorf("%q is no finding code of a plan: choose from %v", code, planCodes)
+	}
+	var err error
+	if hasObject {
+		allowance.Object, err = ref.Parse(object)
+	}
+	return allowance, err
+}
+
+var planCodes = []Code{
+	BelowBudget, BudgetOverridden, ChangeRefused, DaemonSetPod, DoNotDisrupt, Finalizer, GraceCutShort,
+	InputIncomplete, InputInvalid, JobFails, JobInterrupted, LocalData, NoRoom, NodeUnreachable, NotModelled,
+	Outage, PDBNeverAllows, PDBNoScale, PDBOverlap, PDBUnhealthy, PodRefused, PreemptsBystander,
+	PriorityClassMissing, PriorityClassOrder, QuotaExceeded, ReturnsToNode, RolloutStuck, SurgeOrphan,
+	SurgeRefused, UnmanagedPod,
+}
+
+func (a Allowance) String() string {
+	if a.Object.IsZero() {
+		return string(a.Code)
+	}
+	return string(a.Code) + "=" + a.Object.String()
+}
+
+// Threshold is how much the user accepts: --fail-on, --allow and --require-certain.
+type Threshold struct {
+	FailOn         Verdict
+	Allow          []Allowance
+	RequireCertain bool
+}
+
+// Objection is one reason to say no.
+type Objection struct {
+	Message string
+	// Flag is what to add to the command to get past it.
+	Flag string
+}
+
+// Allows reports whether --allow covers the finding.
+func (t Threshold) Allows(f Finding) bool {
+	return slices.ContainsFunc(t.Allow, func(a Allowance) bool {
+		return a.Code == f.Code && (a.Object.IsZero() || slices.Contains(f.Objects, a.Object))
+	})
+}
+
+// Failures returns why `plan` exits 1.
+func (t Threshold) Failures(findings []Finding, certain bool) []Objection {
+	if t.FailOn == Never {
+		return nil
+	}
+	return t.Refusals(findings, certain)
+}
+
+// Refusals returns why `drain` may not start. Unlike Failures, it asks for
+// kubectl's consent flags even under --fail-on never.
+func (t Threshold) Refusals(findings []Finding, certain bool) []Objection {
+	var objections []Objection
+	for _, f := range findings {
+		switch {
+		case f.Consent != "":
+			objections = append(objections, Objection{Message: f.Message, Flag: f.Consent})
+		case f.Verdict > Safe && f.Verdict >= t.FailOn && !t.Allows(f):
+			objections = append(objections, Objection{Message: f.Message, Flag: "--allow " + narrowest(f).String()})
+		}
+	}
+	if t.RequireCertain && !certain && t.FailOn != Never {
+		objections = append(objections, Objection{Message: "The plan is not certain.", Flag: "--require-certain=false"})
+	}
+	return objections
+}
+
+// narrowest prefers an object that outlives pods, so that the flag still
+// applies on a later run.
+func narrowest(f Finding) Allowance {
+	allowance := Allowance{Code: f.Code}
+	for _, o := range f.Objects {
+		if allowance.Object.IsZero() || allowance.Object.Kind == "Pod" && o.Kind != "Pod" {
+			allowance.Object = o
+		}
+	}
+	return allowance
+}
