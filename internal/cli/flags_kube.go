@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/slackwater-dev/slackwater/internal/source"
+)
+
+// kubeFlags are kubectl's flags for reaching a live cluster.
+type kubeFlags struct {
+	config    *genericclioptions.ConfigFlags
+	chunkSize int64
+}
+
+func addKubeFlags(cmd *cobra.Command) *kubeFlags {
+	f := &kubeFlags{config: genericclioptions.NewConfigFlags(true)}
+	flags := pflag.NewFlagSet("kubectl", pflag.ContinueOnError)
+	f.config.AddFlags(flags)
+	// The rest work too, but would bury the command's own flags in its help.
+	flags.VisitAll(func(flag *pflag.Flag) {
+		flag.Hidden = !slices.Contains([]string{"kubeconfig", "context", "namespace"}, flag.Name)
+	})
+	flags.Lookup("kubeconfig").Usage = "Path to the kubeconfig file; every flag of 'kubectl options' for connecting works too"
+	flags.Lookup("namespace").Usage = "Namespace of names and manifests that state none; the whole cluster is always read"
+	flags.Int64Var(&f.chunkSize, "chunk-size", source.DefaultChunkSize, "List this many objects at a time; 0 lists all at once")
+	cmd.Flags().AddFlagSet(flags)
+	return f
+}
+
+// restConfig says how to reach the cluster. It opens no connection.
+func (f *kubeFlags) restConfig() (*rest.Config, error) {
+	if f.chunkSize < 0 {
+		return nil, fmt.Errorf("--chunk-size is %d: give a number of objects, or 0 for all at once", f.chunkSize)
+	}
+	config, err := f.config.ToRESTConfig()
+	if err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	// With nothing configured, kubectl's loader guesses at localhost:8080.
+	if config.Host == clientcmd.ClusterDefaults.Server && *f.config.APIServer == "" && f.contextName() == "" {
+		return nil, errNoCluster
+	}
+	config.UserAgent = "slackwater/" + version()
+	config.WarningHandler = rest.NoWarnings{}
+	// Callers bound the requests in flight, and the server has its own fairness.
+	config.QPS = -1
+	return config, nil
+}
+
+var errNoCluster = errors.New("no cluster is configured: set KUBECONFIG, or pass --kubeconfig or --context")
+
+// contextName is the kubeconfig context in use, or "".
+func (f *kubeFlags) contextName() string {
+	raw, _ := f.config.ToRawKubeConfigLoader().RawConfig() // restConfig reports a broken file.
+	return cmp.Or(*f.config.Context, raw.CurrentContext)
+}
+
+// namespace is -n, or else the context's namespace.
+func (f *kubeFlags) namespace() string {
+	namespace, _, _ := f.config.ToRawKubeConfigLoader().Namespace() // restConfig reports a broken file.
+	return cmp.Or(f.onlyNamespace(), namespace, metav1.NamespaceDefault)
+}
+
+// onlyNamespace is the namespace to which rows are limited: -n, or "" for all.
+func (f *kubeFlags) onlyNamespace() string { return *f.config.Namespace }

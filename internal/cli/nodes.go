@@ -1,0 +1,32 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/slackwater-dev/slackwater/internal/render"
+)
+
+func newNodesCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "nodes",
+		Short: "Show what each node offers, what is requested, and what is left",
+		Long: `Show what each node offers, what its pods request, and what is left, as the scheduler counts it.
+For a cordoned node, also show who cordoned it, and how to resume an unfinished drain.`,
+		Example: `  slackwater nodes
+  slackwater nodes --from cluster.json -o wide`,
+		Args: cobra.NoArgs,
+	}
+	input, spot, output := addClusterFlags(cmd), addSpotFlag(cmd), addOutputFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		snapshot, err := input.read(cmd)
+		if err != nil {
+			return err
+		}
+		if err := snapshot.CheckListed("Node"); err != nil {
+			return err
+		}
+		report := snapshot.NodeReport(spot.Selector)
+		return output.print(cmd, report, func(p *render.Printer) { p.Nodes(report) })
+	}
+	return cmd
+}

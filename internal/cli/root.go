@@ -1,0 +1,86 @@
+// Package cli turns flags into calls, with one file a command.
+package cli
+
+import (
+	"context"
+	"io"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// Streams are a process's standard streams. Results go to Out; progress and
+// warnings go to Err.
+type Streams struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+// Run runs one command line and returns its exit code. As in os.Args, args[0]
+// is the program's name.
+func Run(ctx context.Context, args []string, streams Streams) int {
+	root := newRoot(args[0])
+	root.SetArgs(args[1:])
+	root.SetIn(streams.In)
+	root.SetOut(streams.Out)
+	root.SetErr(streams.Err)
+	return exitCode(root.ExecuteContext(ctx), streams.Err)
+}
+
+// The headings under which help lists commands.
+const (
+	groupAsk = "ask"
+	groupAct = "act"
+	groupRun = "run"
+)
+
+func newRoot(program string) *cobra.Command {
+	root := &cobra.Command{
+		Use:           "slackwater",
+		Short:         "Tell what a disruption will do to a Kubernetes cluster, then make it harmless",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	if strings.HasPrefix(filepath.Base(program), "kubectl-") {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl slackwater"}
+	}
+	root.SetFlagErrorFunc(usageError)
+
+	addGroup(root, groupAsk, "Questions, which change nothing:",
+		newNodesCommand(),
+	)
+	addGroup(root, groupAct, "Changes to the cluster:")
+	addGroup(root, groupRun, "Long-running parts:")
+	adaptHelp(root)
+	return root
+}
+
+func addGroup(root *cobra.Command, id, title string, commands ...*cobra.Command) {
+	for _, cmd := range commands {
+		if !root.ContainsGroup(id) {
+			root.AddGroup(&cobra.Group{ID: id, Title: title})
+		}
+		cmd.GroupID = id
+		root.AddCommand(cmd)
+	}
+}
+
+// adaptHelp makes examples, which are written as "  slackwater ...", name the
+// program as the user calls it.
+func adaptHelp(cmd *cobra.Command) {
+	cmd.Example = strings.ReplaceAll(cmd.Example, " slackwater ", " "+cmd.Root().DisplayName()+" ")
+	for _, child := range cmd.Commands() {
+		adaptHelp(child)
+	}
+}
+
+// version is the module's version, which the go command takes from the tag.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

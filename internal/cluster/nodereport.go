@@ -1,0 +1,63 @@
+package cluster
+
+import (
+	"cmp"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/slackwater-dev/slackwater/internal/nodestate"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/result"
+)
+
+// NodeReport says what each node offers and what is taken. The selector, which
+// may be nil, adds to the nodes that count as spot.
+func (s *Snapshot) NodeReport(spot labels.Selector) result.NodeReport {
+	report := result.NodeReport{Header: result.NewHeader("NodeReport"), Nodes: []result.Node{}}
+	findings := s.Gaps()
+	for _, node := range s.Nodes {
+		row := s.nodeRow(node, spot)
+		if drain, err := nodestate.DrainOf(node); err != nil {
+			findings = append(findings, result.Finding{
+				Code: result.InputInvalid, Severity: result.Warning, Objects: []ref.Object{ref.To(node)},
+				Message: fmt.Sprintf("The record of a drain cannot be read: %v.", err),
+				Remedy:  "Use the release that wrote it, or remove the annotation.",
+			})
+		} else if drain != nil {
+			row.Drain = &result.NodeMark{
+				Phase: string(drain.Phase), Finished: drain.Phase == nodestate.Drained,
+				By: drain.By, Reason: drain.Reason, Since: drain.Since, Cordoned: drain.Cordoned, Resume: drain.Resume,
+			}
+		}
+		report.Nodes = append(report.Nodes, row)
+	}
+	report.Findings = result.SortFindings(findings)
+	return report
+}
+
+func (s *Snapshot) nodeRow(node *corev1.Node, spot labels.Selector) result.Node {
+	requested := s.Requested(node.Name)
+	left := AmountsOf(node.Status.Allocatable)
+	left.Add(requested, -1)
+	ready := NodeCondition(node, corev1.NodeReady).Status
+	row := result.Node{
+		Name:        node.Name,
+		Allocatable: result.ResourcesOf(node.Status.Allocatable),
+		Requested:   result.ResourcesOf(requested.List()),
+		Left:        result.ResourcesOf(left.List()),
+		// A hand-written node has no conditions, and takes pods like a ready one.
+		Ready:          ready == corev1.ConditionTrue || ready == "",
+		Cordoned:       node.Spec.Unschedulable,
+		Zone:           Zone(node),
+		InstanceType:   cmp.Or(node.Labels[corev1.LabelInstanceTypeStable], node.Labels[corev1.LabelInstanceType]),
+		Spot:           Spot(node, spot),
+		KubeletVersion: node.Status.NodeInfo.KubeletVersion,
+	}
+	// ResourcesOf leaves zeros out, but "none left" is worth saying.
+	for name := range row.Allocatable.Other {
+		row.Left.Other[name] = left[name]
+	}
+	return row
+}
