@@ -3,8 +3,10 @@ package cluster
 import (
 	"cmp"
 
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	schedulinghelper "k8s.io/component-helpers/scheduling/corev1"
 )
 
 // NodeCondition returns one of the node's conditions, or the zero value.
@@ -45,4 +47,15 @@ func Spot(node *corev1.Node, selector labels.Selector) bool {
 		}
 	}
 	return selector != nil && !selector.Empty() && selector.Matches(labels.Set(node.Labels))
+}
+
+// Untolerated returns the taints that keep a new pod off the node.
+func Untolerated(pod *corev1.Pod, node *corev1.Node) []corev1.Taint {
+	var taints []corev1.Taint
+	for _, taint := range node.Spec.Taints {
+		if taint.Effect != corev1.TaintEffectPreferNoSchedule && !schedulinghelper.TolerationsTolerateTaint(logr.Discard(), pod.Spec.Tolerations, &taint, false) {
+			taints = append(taints, taint)
+		}
+	}
+	return taints
 }

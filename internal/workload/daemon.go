@@ -1,0 +1,43 @@
+package workload
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+)
+
+// tolerateAsDaemon adds what the DaemonSet controller adds to every pod.
+func tolerateAsDaemon(spec *corev1.PodSpec) {
+	tolerate := func(effect corev1.TaintEffect, keys ...string) {
+		for _, key := range keys {
+			spec.Tolerations = append(spec.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: effect})
+		}
+	}
+	tolerate(corev1.TaintEffectNoExecute, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)
+	tolerate(corev1.TaintEffectNoSchedule,
+		corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable)
+	if spec.HostNetwork {
+		tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeNetworkUnavailable)
+	}
+}
+
+// DaemonRunsOn reports whether a DaemonSet wants a pod like this on the node.
+// Room plays no part: a pod that does not fit is created all the same.
+func DaemonRunsOn(pod *corev1.Pod, node *corev1.Node) bool {
+	matches, _ := nodeaffinity.GetRequiredNodeAffinity(pod).Match(node)
+	return matches && len(cluster.Untolerated(pod, node)) == 0
+}
+
+// PinToNode ties a DaemonSet's pod to its node, in the way that leaves the
+// binding, and so preemption, to the scheduler.
+func PinToNode(pod *corev1.Pod, node string) {
+	if pod.Spec.Affinity == nil {
+		pod.Spec.Affinity = &corev1.Affinity{}
+	}
+	byName := corev1.NodeSelectorRequirement{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{node}}
+	pod.Spec.Affinity.NodeAffinity = &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
+		NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchFields: []corev1.NodeSelectorRequirement{byName}}},
+	}}
+}

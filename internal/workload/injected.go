@@ -1,0 +1,143 @@
+package workload
+
+import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	"github.com/slackwater-dev/slackwater/internal/admission"
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+)
+
+// AdmitLike admits a pod made from a template, with what webhooks added to a
+// running sibling: they will do so again. The sibling may be nil.
+func AdmitLike(snapshot *cluster.Snapshot, submitted, sibling *corev1.Pod) (*corev1.Pod, *admission.Refusal) {
+	if sibling == nil {
+		return admission.Admit(snapshot, submitted)
+	}
+	pod, running := submitted.DeepCopy(), sibling.Spec.DeepCopy()
+	origin, known := originOf(snapshot, sibling)
+	if !known {
+		// What the sibling has beyond the template may be from an older
+		// template. Keep only what errs towards needing more room.
+		origin = &submitted.Spec
+	}
+	pod.Labels = labels.Merge(sibling.Labels, pod.Labels)
+	pod.Spec.InitContainers = keepContainers(pod.Spec.InitContainers, running.InitContainers, origin.InitContainers)
+	pod.Spec.Containers = keepContainers(pod.Spec.Containers, running.Containers, origin.Containers)
+	if known {
+		keepPlacement(&pod.Spec, running, origin)
+	}
+	pod, refusal := admission.Admit(snapshot, pod)
+	if known {
+		// After admission, so that today's LimitRange wins over an earlier one.
+		keepRequests(pod.Spec.InitContainers, running.InitContainers, origin.InitContainers)
+		keepRequests(pod.Spec.Containers, running.Containers, origin.Containers)
+	}
+	return pod, refusal
+}
+
+// originOf returns the template that a running pod was made from, where it is
+// sure that the owner's has not changed since.
+func originOf(snapshot *cluster.Snapshot, pod *corev1.Pod) (*corev1.PodSpec, bool) {
+	owner, found := snapshot.OwnerOf(pod)
+	if !found {
+		return nil, false
+	}
+	switch o := owner.Object.(type) {
+	case *appsv1.ReplicaSet:
+		found = cluster.ControllerOf(o).Kind == "Deployment"
+	case *appsv1.StatefulSet:
+		found = o.Status.UpdateRevision != "" && pod.Labels[appsv1.StatefulSetRevisionLabel] == o.Status.UpdateRevision
+	default:
+		found = owner.Ref.Kind == "Job"
+	}
+	return &NewPod(owner, pod.Name).Spec, found
+}
+
+func named(containers []corev1.Container, name string) int {
+	return slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == name })
+}
+
+// keepContainers inserts the injected containers where they stand in the
+// running pod, since a sidecar's place among init containers affects the total.
+func keepContainers(containers, running, origin []corev1.Container) []corev1.Container {
+	for i, c := range running {
+		if named(origin, c.Name) < 0 && named(containers, c.Name) < 0 {
+			containers = slices.Insert(containers, min(i, len(containers)), c)
+		}
+	}
+	return containers
+}
+
+// keepRequests keeps requests that were raised, as a vertical autoscaler does.
+// A lowered one is not kept: it may be a resize, which a new pod does not inherit.
+func keepRequests(containers, running, origin []corev1.Container) {
+	for _, was := range running {
+		i, o := named(containers, was.Name), named(origin, was.Name)
+		if i < 0 || o < 0 {
+			continue
+		}
+		resources, stated := &containers[i].Resources, origin[o].Resources
+		for name, amount := range was.Resources.Requests {
+			now, has := resources.Requests[name]
+			before, wasStated := stated.Requests[name]
+			limit, wasLimited := stated.Limits[name]
+			unstated := !has && !wasStated && !wasLimited
+			unchanged := wasStated && now.Equal(before) || !wasStated && wasLimited && now.Equal(limit)
+			if unstated || unchanged && amount.Cmp(now) > 0 {
+				if resources.Requests == nil {
+					resources.Requests = corev1.ResourceList{}
+				}
+				resources.Requests[name] = amount
+			}
+		}
+	}
+}
+
+func keepPlacement(spec, running, origin *corev1.PodSpec) {
+	for key, value := range running.NodeSelector {
+		if _, stated := origin.NodeSelector[key]; !stated {
+			spec.NodeSelector = labels.Merge(labels.Set{key: value}, spec.NodeSelector)
+		}
+	}
+	for _, toleration := range running.Tolerations {
+		if !slices.ContainsFunc(origin.Tolerations, func(t corev1.Toleration) bool { return t.MatchToleration(&toleration) }) {
+			spec.Tolerations = append(spec.Tolerations, toleration)
+		}
+	}
+	for _, volume := range running.Volumes {
+		sameName := func(v corev1.Volume) bool { return v.Name == volume.Name }
+		if !slices.ContainsFunc(origin.Volumes, sameName) && !slices.ContainsFunc(spec.Volumes, sameName) {
+			spec.Volumes = append(spec.Volumes, volume)
+		}
+	}
+	keepField(&spec.RuntimeClassName, running.RuntimeClassName, origin.RuntimeClassName)
+	keepField(&spec.SchedulerName, running.SchedulerName, origin.SchedulerName)
+	if running.Affinity != nil {
+		if spec.Affinity == nil {
+			spec.Affinity = &corev1.Affinity{}
+		}
+		stated := ptr.Deref(origin.Affinity, corev1.Affinity{})
+		keepField(&spec.Affinity.NodeAffinity, running.Affinity.NodeAffinity, stated.NodeAffinity)
+		// Stated pod terms are not taken over: admission has narrowed them to the sibling's revision.
+		if stated.PodAffinity == nil && stated.PodAntiAffinity == nil {
+			keepField(&spec.Affinity.PodAffinity, running.Affinity.PodAffinity, nil)
+			keepField(&spec.Affinity.PodAntiAffinity, running.Affinity.PodAntiAffinity, nil)
+		}
+	}
+	if len(origin.TopologySpreadConstraints) == 0 {
+		keepField(&spec.TopologySpreadConstraints, running.TopologySpreadConstraints, nil)
+	}
+}
+
+// keepField takes the running pod's value, unless the template has changed the field since.
+func keepField[T any](field *T, running, origin T) {
+	if equality.Semantic.DeepEqual(*field, origin) {
+		*field = running
+	}
+}

@@ -1,0 +1,93 @@
+// Package workload says what Kubernetes' controllers create next: replacements,
+// rollouts, and the end of a Job.
+package workload
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+)
+
+// NewPod returns what the workload's controller would submit, before admission.
+// A StatefulSet's pod gets the claims that go with its name.
+func NewPod(w cluster.Workload, name string) *corev1.Pod {
+	template := w.Template.DeepCopy()
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: w.Ref.Namespace, Name: name, Labels: template.Labels, Annotations: template.Annotations,
+			OwnerReferences: []metav1.OwnerReference{{
+				APIVersion: apiVersion(w.Ref.Kind), Kind: w.Ref.Kind, Name: w.Ref.Name, UID: w.Object.GetUID(), Controller: new(true),
+			}},
+		},
+		Spec: template.Spec,
+	}
+	switch w.Ref.Kind {
+	case "StatefulSet":
+		metav1.SetMetaDataLabel(&pod.ObjectMeta, appsv1.StatefulSetPodNameLabel, name)
+		for _, claim := range Claims(w, name) {
+			mountClaim(pod, claim)
+		}
+	case "DaemonSet":
+		tolerateAsDaemon(&pod.Spec)
+	}
+	return pod
+}
+
+func apiVersion(kind string) string {
+	switch kind {
+	case "Job", "CronJob":
+		return "batch/v1"
+	case "ReplicationController":
+		return "v1"
+	default:
+		return "apps/v1"
+	}
+}
+
+// Claim is a volume that a StatefulSet gives one pod.
+type Claim struct {
+	// Volume is the name that containers mount.
+	Volume string
+	Object *corev1.PersistentVolumeClaim
+}
+
+// Claims returns the claims of a StatefulSet's pod, as its controller would create them.
+func Claims(w cluster.Workload, pod string) []Claim {
+	set, ok := w.Object.(*appsv1.StatefulSet)
+	if !ok {
+		return nil
+	}
+	var claims []Claim
+	for _, template := range set.Spec.VolumeClaimTemplates {
+		claim := template.DeepCopy()
+		claim.Namespace, claim.Name = set.Namespace, fmt.Sprintf("%s-%s", template.Name, pod)
+		claims = append(claims, Claim{Volume: template.Name, Object: claim})
+	}
+	return claims
+}
+
+func mountClaim(pod *corev1.Pod, claim Claim) {
+	source := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Object.Name}}
+	for i, volume := range pod.Spec.Volumes {
+		if volume.Name == claim.Volume {
+			pod.Spec.Volumes[i].VolumeSource = source
+			return
+		}
+	}
+	pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: claim.Volume, VolumeSource: source})
+}
+
+// Ordinal returns the number at the end of a StatefulSet pod's name, or -1.
+func Ordinal(pod string) int {
+	ordinal, err := strconv.Atoi(pod[strings.LastIndex(pod, "-")+1:])
+	if err != nil {
+		return -1
+	}
+	return ordinal
+}

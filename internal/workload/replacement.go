@@ -1,0 +1,122 @@
+package workload
+
+import (
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/slackwater-dev/slackwater/internal/admission"
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+)
+
+// Replacement is the pod that takes another's place.
+type Replacement struct {
+	// Pod is as admission would store it today. It has the old pod's name.
+	Pod *corev1.Pod
+	// Refusal is set if the API server would not create it.
+	Refusal *admission.Refusal
+	// AfterExit is true if it is created only once the old pod is gone.
+	AfterExit bool
+	// Guess says what had to be assumed, if anything.
+	Guess string
+}
+
+// Replace returns the pod that its owner would create in the place of this one.
+// It returns false if nothing would.
+func Replace(snapshot *cluster.Snapshot, old *corev1.Pod) (Replacement, bool) {
+	controller := cluster.ControllerOf(old)
+	if controller.IsZero() || controller.Kind == "Node" || cluster.Finished(old) {
+		return Replacement{}, false
+	}
+	r := Replacement{AfterExit: controller.Kind != "ReplicaSet" && controller.Kind != "ReplicationController"}
+	owner, found := snapshot.OwnerOf(old)
+	switch {
+	case !found && cluster.BuiltIn(controller):
+		r.Pod, r.Guess = twin(old), fmt.Sprintf("%s is not in the input, so its next pod is taken to be like the last", controller)
+		return r, true
+	case !found:
+		r.Pod, r.Guess = twin(old), fmt.Sprintf("%s is not a built-in kind, so its next pod is taken to be like the last", controller)
+		return r, true
+	case owner.Object.GetDeletionTimestamp() != nil:
+		return Replacement{}, false
+	}
+
+	submitted := NewPod(owner, old.Name)
+	switch o := owner.Object.(type) {
+	case *appsv1.StatefulSet:
+		if !wantsOrdinal(o, Ordinal(old.Name)) {
+			return Replacement{}, false
+		}
+		if keepsRevision(o, old) {
+			r.Pod = twin(old)
+			return r, true
+		}
+	case *batchv1.Job:
+		r.AfterExit = ptr.Deref(o.Spec.PodReplacementPolicy, batchv1.TerminatingOrFailed) == batchv1.Failed
+	case *appsv1.DaemonSet:
+		PinToNode(submitted, old.Spec.NodeName)
+	default:
+		if owner.Replicas == 0 {
+			return Replacement{}, false
+		}
+	}
+	if class := unreadClass(snapshot, old); !class.IsZero() {
+		r.Pod, r.Guess = twin(old), fmt.Sprintf("%s is not in the input, so pods that use it are taken to come back unchanged", class)
+		return r, true
+	}
+	r.Pod, r.Refusal = AdmitLike(snapshot, submitted, old)
+	return r, true
+}
+
+// unreadClass names a class that the pod uses, where the input has none of that
+// kind. The kind was more likely left out than the class deleted.
+func unreadClass(snapshot *cluster.Snapshot, pod *corev1.Pod) ref.Object {
+	if name := pod.Spec.PriorityClassName; name != "" && len(snapshot.PriorityClasses) == 0 && admission.Class(snapshot, name) == nil {
+		return ref.Object{Kind: "PriorityClass", Name: name}
+	}
+	if name := pod.Spec.RuntimeClassName; name != nil && len(snapshot.RuntimeClasses) == 0 {
+		return ref.Object{Kind: "RuntimeClass", Name: *name}
+	}
+	return ref.Object{}
+}
+
+func wantsOrdinal(set *appsv1.StatefulSet, ordinal int) bool {
+	first := FirstOrdinal(set)
+	return ordinal < 0 || ordinal >= first && ordinal < first+int(ptr.Deref(set.Spec.Replicas, 1))
+}
+
+// FirstOrdinal returns the number of a StatefulSet's first pod.
+func FirstOrdinal(set *appsv1.StatefulSet) int {
+	return int(ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)
+}
+
+// Partition returns the first ordinal that a StatefulSet's rolling update touches.
+func Partition(set *appsv1.StatefulSet) int {
+	rolling := ptr.Deref(set.Spec.UpdateStrategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
+	return FirstOrdinal(set) + int(ptr.Deref(rolling.Partition, 0))
+}
+
+// keepsRevision reports whether the pod comes back from an older template than
+// the StatefulSet's, which is kept in a ControllerRevision that we never read.
+func keepsRevision(set *appsv1.StatefulSet, pod *corev1.Pod) bool {
+	ordinal := Ordinal(pod.Name)
+	return ordinal >= 0 && ordinal < Partition(set) && pod.Labels[appsv1.StatefulSetRevisionLabel] != set.Status.UpdateRevision
+}
+
+// twin returns a new, unbound pod like old.
+func twin(old *corev1.Pod) *corev1.Pod {
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: old.Namespace, Name: old.Name, Labels: old.Labels, Annotations: old.Annotations, OwnerReferences: old.OwnerReferences,
+		},
+		Spec:   *old.Spec.DeepCopy(),
+		Status: corev1.PodStatus{Phase: corev1.PodPending},
+	}
+	pod.Spec.NodeName = ""
+	return pod
+}
