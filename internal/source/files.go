@@ -86,7 +86,7 @@ func (c *Contents) add(raw json.RawMessage, namespace string) error {
 				o.SetNamespace(namespace)
 			}
 			admission.Default(o)
-			c.Objects = append(c.Objects, o)
+			c.Objects = append(c.Objects, k.reduce(o))
 		}
 	}
 	return nil

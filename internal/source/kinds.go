@@ -24,31 +24,31 @@ import (
 // kinds is all that is ever read. A new kind needs a row here, its reducer, and
 // a Set in cluster.Snapshot.
 var kinds = []*kind{
-	kindOf[corev1.Pod](corev1.SchemeGroupVersion, namespaced, "pods", "po"),
-	kindOf[corev1.Node](corev1.SchemeGroupVersion, clusterWide, "nodes", "no"),
-	kindOf[appsv1.ReplicaSet](appsv1.SchemeGroupVersion, namespaced, "replicasets", "rs"),
-	kindOf[appsv1.Deployment](appsv1.SchemeGroupVersion, namespaced, "deployments", "deploy"),
-	kindOf[appsv1.StatefulSet](appsv1.SchemeGroupVersion, namespaced, "statefulsets", "sts"),
-	kindOf[appsv1.DaemonSet](appsv1.SchemeGroupVersion, namespaced, "daemonsets", "ds"),
-	kindOf[corev1.ReplicationController](corev1.SchemeGroupVersion, namespaced, "replicationcontrollers", "rc"),
-	kindOf[batchv1.Job](batchv1.SchemeGroupVersion, namespaced, "jobs"),
-	kindOf[batchv1.CronJob](batchv1.SchemeGroupVersion, namespaced, "cronjobs", "cj"),
-	kindOf[autoscalingv2.HorizontalPodAutoscaler](autoscalingv2.SchemeGroupVersion, namespaced, "horizontalpodautoscalers", "hpa"),
-	kindOf[policyv1.PodDisruptionBudget](policyv1.SchemeGroupVersion, namespaced, "poddisruptionbudgets", "pdb"),
-	kindOf[corev1.Namespace](corev1.SchemeGroupVersion, clusterWide, "namespaces", "ns"),
-	kindOf[schedulingv1.PriorityClass](schedulingv1.SchemeGroupVersion, clusterWide, "priorityclasses", "pc"),
-	kindOf[nodev1.RuntimeClass](nodev1.SchemeGroupVersion, clusterWide, "runtimeclasses"),
-	kindOf[corev1.LimitRange](corev1.SchemeGroupVersion, namespaced, "limitranges", "limits"),
-	kindOf[corev1.ResourceQuota](corev1.SchemeGroupVersion, namespaced, "resourcequotas", "quota"),
-	kindOf[corev1.Service](corev1.SchemeGroupVersion, namespaced, "services", "svc"),
-	kindOf[networkingv1.Ingress](networkingv1.SchemeGroupVersion, namespaced, "ingresses", "ing"),
-	kindOf[corev1.PersistentVolume](corev1.SchemeGroupVersion, clusterWide, "persistentvolumes", "pv"),
-	kindOf[corev1.PersistentVolumeClaim](corev1.SchemeGroupVersion, namespaced, "persistentvolumeclaims", "pvc"),
-	kindOf[storagev1.StorageClass](storagev1.SchemeGroupVersion, clusterWide, "storageclasses", "sc"),
-	kindOf[storagev1.CSINode](storagev1.SchemeGroupVersion, clusterWide, "csinodes"),
-	kindOf[storagev1.CSIDriver](storagev1.SchemeGroupVersion, clusterWide, "csidrivers"),
-	kindOf[storagev1.CSIStorageCapacity](storagev1.SchemeGroupVersion, namespaced, "csistoragecapacities"),
-	kindOf[storagev1.VolumeAttachment](storagev1.SchemeGroupVersion, clusterWide, "volumeattachments"),
+	kindOf(reducePod, corev1.SchemeGroupVersion, namespaced, "pods", "po"),
+	kindOf(reduceNode, corev1.SchemeGroupVersion, clusterWide, "nodes", "no"),
+	kindOf(reduceReplicaSet, appsv1.SchemeGroupVersion, namespaced, "replicasets", "rs"),
+	kindOf(reduceDeployment, appsv1.SchemeGroupVersion, namespaced, "deployments", "deploy"),
+	kindOf(reduceStatefulSet, appsv1.SchemeGroupVersion, namespaced, "statefulsets", "sts"),
+	kindOf(reduceDaemonSet, appsv1.SchemeGroupVersion, namespaced, "daemonsets", "ds"),
+	kindOf(reduceReplicationController, corev1.SchemeGroupVersion, namespaced, "replicationcontrollers", "rc"),
+	kindOf(reduceJob, batchv1.SchemeGroupVersion, namespaced, "jobs"),
+	kindOf(reduceCronJob, batchv1.SchemeGroupVersion, namespaced, "cronjobs", "cj"),
+	kindOf(reduceAutoscaler, autoscalingv2.SchemeGroupVersion, namespaced, "horizontalpodautoscalers", "hpa"),
+	kindOf(reduceBudget, policyv1.SchemeGroupVersion, namespaced, "poddisruptionbudgets", "pdb"),
+	kindOf(reduceNamespace, corev1.SchemeGroupVersion, clusterWide, "namespaces", "ns"),
+	kindOf(reducePriorityClass, schedulingv1.SchemeGroupVersion, clusterWide, "priorityclasses", "pc"),
+	kindOf(reduceRuntimeClass, nodev1.SchemeGroupVersion, clusterWide, "runtimeclasses"),
+	kindOf(reduceLimitRange, corev1.SchemeGroupVersion, namespaced, "limitranges", "limits"),
+	kindOf(reduceQuota, corev1.SchemeGroupVersion, namespaced, "resourcequotas", "quota"),
+	kindOf(reduceService, corev1.SchemeGroupVersion, namespaced, "services", "svc"),
+	kindOf(reduceIngress, networkingv1.SchemeGroupVersion, namespaced, "ingresses", "ing"),
+	kindOf(reducePersistentVolume, corev1.SchemeGroupVersion, clusterWide, "persistentvolumes", "pv"),
+	kindOf(reduceClaim, corev1.SchemeGroupVersion, namespaced, "persistentvolumeclaims", "pvc"),
+	kindOf(reduceStorageClass, storagev1.SchemeGroupVersion, clusterWide, "storageclasses", "sc"),
+	kindOf(reduceCSINode, storagev1.SchemeGroupVersion, clusterWide, "csinodes"),
+	kindOf(reduceCSIDriver, storagev1.SchemeGroupVersion, clusterWide, "csidrivers"),
+	kindOf(reduceStorageCapacity, storagev1.SchemeGroupVersion, namespaced, "csistoragecapacities"),
+	kindOf(reduceAttachment, storagev1.SchemeGroupVersion, clusterWide, "volumeattachments"),
 }
 
 type scope bool
@@ -64,7 +64,9 @@ type kind struct {
 	scope      scope
 	resource   string
 	shortNames []string
+	goType     reflect.Type
 	new        func() cluster.Object
+	reduce     func(cluster.Object) cluster.Object
 }
 
 // pointerTo is an API object whose struct is T.
@@ -73,13 +75,15 @@ type pointerTo[T any] interface {
 	cluster.Object
 }
 
-func kindOf[T any, P pointerTo[T]](version schema.GroupVersion, scope scope, resource string, shortNames ...string) *kind {
+func kindOf[T any, P pointerTo[T]](reduce func(P) P, version schema.GroupVersion, scope scope, resource string, shortNames ...string) *kind {
 	return &kind{
 		GroupVersionKind: version.WithKind(reflect.TypeFor[T]().Name()),
 		scope:            scope,
 		resource:         resource,
 		shortNames:       shortNames,
+		goType:           reflect.TypeFor[P](),
 		new:              func() cluster.Object { return P(new(T)) },
+		reduce:           func(o cluster.Object) cluster.Object { return reduce(o.(P)) },
 	}
 }
 
@@ -94,4 +98,26 @@ func KindNamed(name string) (kind string, isNamespaced, ok bool) {
 		}
 	}
 	return "", false, false
+}
+
+// kindOfObject returns the row for a typed object, or nil.
+func kindOfObject(o any) *kind {
+	for _, k := range kinds {
+		if k.goType == reflect.TypeOf(o) {
+			return k
+		}
+	}
+	return nil
+}
+
+// kindStated returns the row for what a file states, in any version, or nil.
+// Built-in kinds have moved between groups, but a group with a dot is someone's
+// own: Knative's Service is not ours.
+func kindStated(stated schema.GroupVersionKind) *kind {
+	for _, k := range kinds {
+		if strings.EqualFold(k.Kind, stated.Kind) && (k.Group == stated.Group || !strings.Contains(stated.Group, ".")) {
+			return k
+		}
+	}
+	return nil
 }

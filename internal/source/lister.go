@@ -153,7 +153,10 @@ func (p *page) decode(k *kind, items []jsontext.Value, into []cluster.Object) er
 		if err != nil {
 			return fmt.Errorf("the server sent a %s that cannot be read: %w", k.Kind, err)
 		}
-		into[i] = o
+		into[i] = k.reduce(o)
+		if i > 0 {
+			share(into[i], into[i-1])
+		}
 	}
 	return nil
 }

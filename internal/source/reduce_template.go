@@ -1,0 +1,54 @@
+package source
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/admission"
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+)
+
+// reduceTemplate stamps the template with its digest, unless an earlier
+// reduction did: what that one dropped is no longer there to digest.
+func reduceTemplate(t *corev1.PodTemplateSpec) corev1.PodTemplateSpec {
+	reduced := corev1.PodTemplateSpec{ObjectMeta: reduceTemplateMeta(&t.ObjectMeta), Spec: reducePodSpec(&t.Spec)}
+	if cluster.TemplateDigest(t) == "" {
+		metav1.SetMetaDataAnnotation(&reduced.ObjectMeta, cluster.DigestAnnotation, digest(t))
+	}
+	return reduced
+}
+
+func reduceTemplateMeta(m *metav1.ObjectMeta) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Labels: m.Labels, Annotations: reduceAnnotations(m.Annotations), Finalizers: m.Finalizers}
+}
+
+// digest sums up a whole template, but for what servers and controllers add to
+// it. Snapshots store the result, so the recipe must not change. It has 32 bits,
+// like the pod-template-hash that a snapshot shows anyway.
+func digest(template *corev1.PodTemplateSpec) string {
+	// Our defaults are applied to live objects too, as the server's may be older.
+	holder := &appsv1.ReplicaSet{Spec: appsv1.ReplicaSetSpec{Template: *template.DeepCopy()}}
+	admission.Default(holder)
+	t := &holder.Spec.Template
+
+	t.ObjectMeta = metav1.ObjectMeta{Labels: t.Labels, Annotations: t.Annotations}
+	delete(t.Annotations, "kubectl.kubernetes.io/restartedAt")
+	for _, label := range []string{
+		appsv1.DefaultDeploymentUniqueLabelKey, batchv1.ControllerUidLabel, batchv1.JobNameLabel, "controller-uid", "job-name",
+	} {
+		delete(t.Labels, label)
+	}
+	t.Spec.ServiceAccountName = cmp.Or(t.Spec.ServiceAccountName, t.Spec.DeprecatedServiceAccount)
+	t.Spec.DeprecatedServiceAccount = ""
+
+	text, _ := json.Marshal(t) // API types always marshal.
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:4])
+}
