@@ -2,20 +2,16 @@ package lab
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/yaml"
 
 	"github.com/slackwater-dev/slackwater/test/lab/internal/proc"
 )
@@ -77,8 +73,17 @@ func (l *Lab) startAPIServer(ctx context.Context) error {
 	if err := os.WriteFile(l.path("audit-policy.yaml"), []byte(auditPolicy), 0o600); err != nil {
 		return err
 	}
+	etcdVersion, err := exec.CommandContext(ctx, filepath.Join(l.bin, "etcd"), "--version").Output()
+	if err != nil {
+		return fmt.Errorf("etcd --version: %w", err)
+	}
+	var gates []string
+	if strings.Contains(string(etcdVersion), "Version: 3.4.") {
+		// conda-forge's etcd cannot report progress on request, so a watch with no resourceVersion would time out.
+		gates = []string{"--feature-gates=WatchList=false"}
+	}
 	_, port, _ := net.SplitHostPort(strings.TrimPrefix(l.Config.Host, "https://"))
-	p, err := l.launch(ctx, "kube-apiserver", append([]string{
+	p, err := l.launch(ctx, "kube-apiserver", slices.Concat([]string{
 		"--etcd-servers=" + l.etcdURL,
 		"--bind-address=127.0.0.1",
 		"--secure-port=" + port,
@@ -97,7 +102,7 @@ func (l *Lab) startAPIServer(ctx context.Context) error {
 		"--audit-policy-file=" + l.path("audit-policy.yaml"),
 		"--audit-log-path=" + l.path(auditFile),
 		"--audit-log-maxsize=100000",
-	}, l.opts.APIServerFlags...), func(ctx context.Context) error {
+	}, gates, l.opts.APIServerFlags), func(ctx context.Context) error {
 		// Without MaxRetries the client would obey Retry-After and sleep.
 		return l.Client.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
 	})
@@ -116,86 +121,6 @@ func (l *Lab) RestartAPIServer(ctx context.Context) error {
 	l.mu.Unlock()
 	old.Kill()
 	return l.startAPIServer(ctx)
-}
-
-func (l *Lab) startControllers(ctx context.Context) error {
-	config, err := l.writeSchedulerConfig()
-	if err != nil {
-		return err
-	}
-	scheduler, err := l.launch(ctx, "kube-scheduler", append([]string{"--config=" + config, "--secure-port=0"}, l.opts.SchedulerFlags...), nil)
-	if err != nil {
-		return err
-	}
-	if err := l.startControllerManager(ctx); err != nil {
-		return err
-	}
-	if scheduler.Exited() {
-		return fmt.Errorf("kube-scheduler ended while starting:\n%s", proc.Tail(l.path("kube-scheduler.log")))
-	}
-	return nil
-}
-
-func (l *Lab) startControllerManager(ctx context.Context) error {
-	kubeconfig, err := l.KubeconfigForToken(l.creds.tokens[ControllerManagerUser])
-	if err != nil {
-		return err
-	}
-	args := []string{
-		"--kubeconfig=" + kubeconfig,
-		"--leader-elect=false",
-		"--secure-port=0",
-		"--service-account-private-key-file=" + l.path(keyFile),
-		"--root-ca-file=" + l.path(certFile),
-		"--flex-volume-plugin-dir=" + l.path("flex-volumes"),
-		"--pvclaimbinder-sync-period=1s", // a claim seen before its volume waits this long
-	}
-	if qps := l.opts.QPS; qps > 0 {
-		args = append(args, fmt.Sprint("--kube-api-qps=", qps), fmt.Sprint("--kube-api-burst=", 2*qps))
-	}
-	if grace := l.opts.NodeMonitorGrace; grace > 0 {
-		args = append(args, fmt.Sprint("--node-monitor-grace-period=", grace), fmt.Sprint("--node-monitor-period=", grace/10))
-	}
-	_, err = l.launch(ctx, "kube-controller-manager", append(args, l.opts.ControllerManagerFlags...), func(ctx context.Context) error {
-		// Admission refuses pods until this exists.
-		_, err := l.Client.CoreV1().ServiceAccounts("default").Get(ctx, "default", metav1.GetOptions{})
-		return err
-	})
-	return err
-}
-
-// writeSchedulerConfig completes the caller's file, as the scheduler ignores its connection flags
-// once it has one.
-func (l *Lab) writeSchedulerConfig() (string, error) {
-	config := map[string]any{"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration"}
-	if file := l.opts.SchedulerConfig; file != "" {
-		data, err := os.ReadFile(file)
-		if err != nil {
-			return "", err
-		}
-		if err := yaml.Unmarshal(data, &config); err != nil {
-			return "", fmt.Errorf("%s: %w", file, err)
-		}
-	}
-	kubeconfig, err := l.KubeconfigForToken(l.creds.tokens[SchedulerUser])
-	if err != nil {
-		return "", err
-	}
-	config["leaderElection"] = map[string]bool{"leaderElect": false}
-	err = unstructured.SetNestedField(config, kubeconfig, "clientConnection", "kubeconfig")
-	if qps := int64(l.opts.QPS); qps > 0 {
-		err = errors.Join(err,
-			unstructured.SetNestedField(config, qps, "clientConnection", "qps"),
-			unstructured.SetNestedField(config, 2*qps, "clientConnection", "burst"))
-	}
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", l.opts.SchedulerConfig, err)
-	}
-	data, err := yaml.Marshal(config)
-	if err != nil {
-		return "", err
-	}
-	return l.path("scheduler.yaml"), os.WriteFile(l.path("scheduler.yaml"), data, 0o600)
 }
 
 // freeAddress picks a port below the kernel's ephemeral range, so that no outgoing connection takes

@@ -64,9 +64,10 @@ type Lab struct {
 	auditFrom   atomic.Int64
 	alive       context.Context // ends with Stop
 
-	mu        sync.Mutex
-	apiServer *proc.Process
-	cleanups  []func()
+	mu          sync.Mutex
+	apiServer   *proc.Process
+	autoscalers []*standin.Autoscaler
+	cleanups    []func()
 }
 
 // Start starts an empty cluster. ctx bounds the start only: the lab runs until Stop is called or

@@ -23,12 +23,13 @@ const keptKeys = `^/registry/(events/|apiextensions\.k8s\.io/|apiregistration\.k
 	`configmaps/kube-system/(extension-apiserver|kube-apiserver)-|` +
 	`(serviceaccounts|configmaps)/(default|kube-system|kube-public|kube-node-lease)/(default|kube-root-ca\.crt)$)`
 
-// Reset removes every object made since Start except CustomResourceDefinitions, and forgets
-// removals and pod records. It deletes straight from etcd, so no finalizer, webhook or grace period
-// delays it; the controllers see ordinary deletions.
+// Reset removes every object made since Start except CustomResourceDefinitions, stops autoscalers,
+// and forgets removals and pod records. It deletes straight from etcd, so no finalizer, webhook or
+// grace period delays it; the controllers see ordinary deletions.
 func (l *Lab) Reset(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
+	l.stopAutoscalers()
 	if err := l.ReleaseVolumes(ctx); err != nil {
 		return err
 	}

@@ -23,6 +23,15 @@ func (l *Lab) KubeconfigForToken(token string) (string, error) {
 	return l.writeKubeconfig(l.Config.Host, token)
 }
 
+// KubeconfigFor writes a kubeconfig for one of the users that a lab starts with, and returns its path.
+func (l *Lab) KubeconfigFor(user string) (string, error) {
+	token, ok := l.creds.tokens[user]
+	if !ok {
+		return "", fmt.Errorf("the lab has no user %q; make one with NewUser", user)
+	}
+	return l.KubeconfigForToken(token)
+}
+
 func (l *Lab) writeKubeconfig(server, token string) (string, error) {
 	file, err := os.CreateTemp(l.Dir, "kubeconfig-")
 	if err != nil {

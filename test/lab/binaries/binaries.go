@@ -4,6 +4,7 @@ package binaries
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -41,18 +42,10 @@ func Find(ctx context.Context, progress io.Writer) (string, error) {
 	if err == nil || version != "" || ctx.Err() != nil {
 		return dir, err
 	}
-	return fromSource(ctx, prefaced{progress, err})
-}
-
-// prefaced says why conda-forge was passed over, but only if a build is announced.
-type prefaced struct {
-	io.Writer
-	why error
-}
-
-func (p prefaced) Write(text []byte) (int, error) {
-	fmt.Fprintf(p.Writer, "lab: %v\n", p.why)
-	return p.Writer.Write(text)
+	if !errors.Is(err, exec.ErrNotFound) {
+		fmt.Fprintf(progress, "lab: using the Go modules, since conda-forge failed: %v\n", err)
+	}
+	return fromSource(ctx, progress)
 }
 
 func fromConda(ctx context.Context, release string, progress io.Writer) (string, error) {
@@ -68,8 +61,12 @@ func fromConda(ctx context.Context, release string, progress io.Writer) (string,
 	})
 }
 
+func programs() []string {
+	return []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"}
+}
+
 func complete(dir string) error {
-	for _, name := range []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"} {
+	for _, name := range programs() {
 		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
 			return fmt.Errorf("%s has no %s", dir, name)
 		}

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package realnode
+
+import "os/exec"
+
+func startMachine(*exec.Cmd, string, string) (*machine, error) { return nil, ErrUnavailable }
