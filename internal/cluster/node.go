@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
@@ -53,9 +54,34 @@ func Spot(node *corev1.Node, selector labels.Selector) bool {
 func Untolerated(pod *corev1.Pod, node *corev1.Node) []corev1.Taint {
 	var taints []corev1.Taint
 	for _, taint := range node.Spec.Taints {
-		if taint.Effect != corev1.TaintEffectPreferNoSchedule && !schedulinghelper.TolerationsTolerateTaint(logr.Discard(), pod.Spec.Tolerations, &taint, false) {
+		if taint.Effect != corev1.TaintEffectPreferNoSchedule && !tolerates(pod, &taint) {
 			taints = append(taints, taint)
 		}
 	}
 	return taints
+}
+
+// Cordoned returns a copy of the node as it is once cordoned, with the taint
+// that the node controller adds.
+func Cordoned(node *corev1.Node) *corev1.Node {
+	cordoned := Uncordoned(node)
+	cordoned.Spec.Unschedulable, cordoned.Spec.Taints = true, append(cordoned.Spec.Taints, cordonTaint)
+	return cordoned
+}
+
+// Uncordoned returns a copy of the node without a cordon.
+func Uncordoned(node *corev1.Node) *corev1.Node {
+	open := *node
+	open.Spec.Unschedulable = false
+	open.Spec.Taints = slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool { return t.MatchTaint(&cordonTaint) })
+	return &open
+}
+
+// ToleratesCordon reports whether the scheduler would put the pod on a cordoned node.
+func ToleratesCordon(pod *corev1.Pod) bool { return tolerates(pod, &cordonTaint) }
+
+var cordonTaint = corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
+
+func tolerates(pod *corev1.Pod, taint *corev1.Taint) bool {
+	return schedulinghelper.TolerationsTolerateTaint(logr.Discard(), pod.Spec.Tolerations, taint, false)
 }

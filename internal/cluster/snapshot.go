@@ -15,6 +15,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/slackwater-dev/slackwater/internal/ref"
 	"github.com/slackwater-dev/slackwater/internal/result"
@@ -110,6 +111,10 @@ func New(reading Reading, objects ...Object) *Snapshot {
 		set.settle()
 	}
 	for _, pod := range s.Pods {
+		if pod.UID == "" {
+			// The scheduler tells pods apart by UID, and hand-written ones have none.
+			pod.UID = types.UID(ref.To(pod).String())
+		}
 		s.podsOn[pod.Spec.NodeName] = append(s.podsOn[pod.Spec.NodeName], pod)
 		workload := s.WorkloadOf(pod)
 		s.podsOf[workload] = append(s.podsOf[workload], pod)

@@ -1,0 +1,125 @@
+package proof
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/placeholder"
+	"github.com/slackwater-dev/slackwater/internal/scheduler"
+)
+
+// movers is a Problem with its arrivals grouped, and every pod's rules parsed.
+type movers struct {
+	*Ground
+	classes []*class
+	leavers []*leaver
+	// lowestReal also covers the arrivals, which can be preempted once placed.
+	lowestReal int32
+}
+
+// class is arrivals that the scheduler cannot tell apart.
+type class struct {
+	*scheduler.Rules
+	requests cluster.Amounts
+	optional bool
+	// after has an entry for each arrival: the leaver that it follows, or nil.
+	after []*leaver
+}
+
+func (c *class) size() int { return len(c.after) }
+
+type leaver struct {
+	*scheduler.Rules
+	mayStay bool
+}
+
+func (p Problem) prepare() *movers {
+	m := &movers{Ground: p.Ground, lowestReal: p.lowestReal}
+	leavers := map[types.UID]*leaver{}
+	for _, l := range p.Leavers {
+		if p.Scheduler.Bound(l.Pod) {
+			leavers[l.Pod.UID] = &leaver{p.Scheduler.RulesOf(l.Pod), l.MayStay}
+			m.leavers = append(m.leavers, leavers[l.Pod.UID])
+		}
+	}
+	type key struct {
+		shape    scheduler.Shape
+		optional bool
+	}
+	classes := map[key]*class{}
+	for _, a := range p.Arrivals {
+		k := key{scheduler.ShapeOf(a.Pod), a.Optional}
+		if classes[k] == nil {
+			classes[k] = m.newClass(a.Pod)
+			classes[k].optional = a.Optional
+			m.classes = append(m.classes, classes[k])
+		}
+		var after *leaver
+		if a.After != nil {
+			after = leavers[a.After.UID]
+		}
+		classes[k].after = append(classes[k].after, after)
+		if !placeholder.Is(a.Pod) {
+			m.lowestReal = min(m.lowestReal, cluster.Priority(a.Pod))
+		}
+	}
+	return m
+}
+
+func (m *movers) newClass(pod *corev1.Pod) *class {
+	return &class{Rules: m.Scheduler.RulesOf(pod), requests: cluster.Requests(pod)}
+}
+
+// mayHurt reports whether a pod of the class that finds no room could preempt a real pod.
+func (m *movers) mayHurt(c *class) bool {
+	return cluster.MayPreempt(c.Pod) && cluster.Priority(c.Pod) > m.lowestReal
+}
+
+func (m *movers) mustFit(c *class) bool { return !c.optional || m.mayHurt(c) }
+
+// anyMover reports whether related holds for any arrival or leaver.
+func (m *movers) anyMover(related func(*scheduler.Rules) bool) bool {
+	return slices.ContainsFunc(m.classes, func(c *class) bool { return related(c.Rules) }) ||
+		slices.ContainsFunc(m.leavers, func(l *leaver) bool { return related(l.Rules) })
+}
+
+// benefits reports whether the other pod's presence can make a node fit for an
+// arrival. Everywhere else, more pods only ever mean fewer choices.
+func (m *movers) benefits(other *scheduler.Rules) bool {
+	return slices.ContainsFunc(m.classes, func(c *class) bool { return c.Follows(other) || c.Counts(other) })
+}
+
+// placeholdersYield reports whether placeholders' room is as good as free: every
+// arrival can take it, and the scheduler will always prefer it to a real pod's.
+func (m *movers) placeholdersYield() bool {
+	var arriving []*class
+	placeholders := slices.Clone(m.placeholders)
+	for _, c := range m.classes {
+		if placeholder.Is(c.Pod) {
+			placeholders = append(placeholders, c.Pod)
+		} else {
+			arriving = append(arriving, c)
+		}
+	}
+	for _, c := range arriving {
+		if !cluster.MayPreempt(c.Pod) || m.mayHurt(c) && m.Scheduler.NodeCount() > scheduler.SampledAbove {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(placeholders, func(pod *corev1.Pod) bool {
+		rules := m.Scheduler.RulesOf(pod)
+		entangled := func(c *class) bool { return c.Follows(rules) || c.Counts(rules) || len(c.Excludes(rules)) > 0 }
+		return cluster.Priority(pod) >= m.lowestReal || len(m.Budgets.Covering(pod)) > 0 || slices.ContainsFunc(arriving, entangled)
+	})
+}
+
+func (m *movers) dropPlaceholders() {
+	for _, pod := range m.placeholders {
+		m.Scheduler.Unbind(pod)
+	}
+	m.classes = slices.DeleteFunc(m.classes, func(c *class) bool { return placeholder.Is(c.Pod) })
+	m.leavers = slices.DeleteFunc(m.leavers, func(l *leaver) bool { return placeholder.Is(l.Pod) })
+}

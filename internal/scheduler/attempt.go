@@ -1,0 +1,151 @@
+package scheduler
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+)
+
+// Attempt is one scheduling cycle for one pod. It holds for the cluster as it
+// was when Try was called.
+type Attempt struct {
+	scheduler *Scheduler
+	profile   *profile
+	pod       *corev1.Pod
+	requests  cluster.Amounts
+	state     fwk.CycleState
+	view      []fwk.NodeInfo
+	// only limits the nodes, where a plugin could tell in advance.
+	only *fwk.PreFilterResult
+	// refusal is set if no node can do, whatever it holds.
+	refusal *fwk.Status
+}
+
+// Try starts a cycle for a pod that has a UID of its own. It changes nothing.
+func (s *Scheduler) Try(pod *corev1.Pod) *Attempt {
+	a := &Attempt{
+		scheduler: s, profile: cmp.Or(s.profiles[pod.Spec.SchedulerName], s.fallback),
+		pod: pod, requests: cluster.Requests(pod), state: framework.NewCycleState(), view: s.narrow(pod),
+	}
+	if len(pod.Spec.SchedulingGates) > 0 {
+		a.refusal = fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "it waits for scheduling gate "+pod.Spec.SchedulingGates[0].Name)
+		return a
+	}
+	s.view = a.view
+	only, status, _ := a.profile.RunPreFilterPlugins(s.ctx, a.state, pod)
+	s.view = nil
+	if a.only = only; !status.IsSuccess() {
+		a.refusal = status
+	}
+	return a
+}
+
+// filter runs the plugins on one node. A plugin's error counts as its refusal.
+func (a *Attempt) filter(node fwk.NodeInfo) *fwk.Status {
+	switch {
+	case a.refusal != nil:
+		return a.refusal
+	case !a.only.AllNodes() && !a.only.NodeNames.Has(node.Node().Name):
+		return fwk.NewStatus(fwk.UnschedulableAndUnresolvable).WithPlugin(a.limitedBy())
+	}
+	return a.profile.RunFilterPlugins(a.scheduler.ctx, a.state, a.pod, node)
+}
+
+// limitedBy names the plugin that set only. Upstream does not say which did.
+func (a *Attempt) limitedBy() string {
+	if affinity := a.pod.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil {
+		return names.NodeAffinity
+	}
+	return names.VolumeBinding
+}
+
+// passes skips the plugins where plain arithmetic already says no.
+func (a *Attempt) passes(node fwk.NodeInfo) bool {
+	if cpu := a.requests[corev1.ResourceCPU]; cpu > 0 && cpu > node.GetAllocatable().GetMilliCPU()-node.GetRequested().GetMilliCPU() {
+		return false
+	}
+	return a.filter(node).IsSuccess()
+}
+
+// Fits reports whether the pod may go to a node.
+func (a *Attempt) Fits(node string) bool {
+	info := a.scheduler.byName[node]
+	return info != nil && a.passes(info)
+}
+
+// Feasible yields every node that the pod may go to, by name.
+func (a *Attempt) Feasible() iter.Seq[*corev1.Node] {
+	return func(yield func(*corev1.Node) bool) {
+		for _, node := range a.scheduler.nodes {
+			if a.passes(node) && !yield(node.Node()) {
+				return
+			}
+		}
+	}
+}
+
+// Best returns the node with the highest score, or "" if the pod fits nowhere.
+// The real scheduler breaks ties at random; here the first by name wins.
+func (a *Attempt) Best() string {
+	feasible := a.sample()
+	if len(feasible) == 0 {
+		return ""
+	}
+	s := a.scheduler
+	s.view = a.view
+	status := a.profile.RunPreScorePlugins(s.ctx, a.state, a.pod, feasible)
+	s.view = nil
+	if !status.IsSuccess() {
+		return feasible[0].Node().Name
+	}
+	scores, status := a.profile.RunScorePlugins(s.ctx, a.state, a.pod, feasible)
+	if !status.IsSuccess() {
+		return feasible[0].Node().Name
+	}
+	return slices.MinFunc(scores, func(a, b fwk.NodePluginScores) int {
+		return cmp.Or(cmp.Compare(b.TotalScore, a.TotalScore), cmp.Compare(a.Name, b.Name))
+	}).Name
+}
+
+// sample finds as many feasible nodes as upstream would score, starting where
+// the last search ended.
+func (a *Attempt) sample() []fwk.NodeInfo {
+	s, total := a.scheduler, len(a.scheduler.nodes)
+	wanted := max(100, total*max(5, 50-total/125)/100)
+	var feasible []fwk.NodeInfo
+	looked := 0
+	for ; looked < total && len(feasible) < wanted; looked++ {
+		if node := s.nodes[(s.cursor+looked)%total]; a.passes(node) {
+			feasible = append(feasible, node)
+		}
+	}
+	if previous := s.cursor; looked < total {
+		s.cursor = (previous + looked) % total
+		s.OnUndo(func() { s.cursor = previous })
+	}
+	return feasible
+}
+
+// Place binds the pod to a node that it fits, books its volumes, and returns it as bound.
+func (a *Attempt) Place(node string) *corev1.Pod {
+	s, bound := a.scheduler, *a.pod
+	// Later than any pod in the snapshot, so that preemption takes it first.
+	started := metav1.NewTime(s.snapshot.TakenAt.Add(time.Second))
+	bound.Spec.NodeName, bound.Status.StartTime = node, &started
+	if s.HasUnboundClaim(a.pod) && a.Fits(node) {
+		// Booking fails only where the filter did, and that has just passed.
+		_ = a.profile.RunReservePluginsReserve(s.ctx, a.state, &bound, node)
+		s.OnUndo(func() { a.profile.RunReservePluginsUnreserve(s.ctx, a.state, &bound, node) })
+	}
+	s.Bind(&bound)
+	return &bound
+}

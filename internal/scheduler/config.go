@@ -1,0 +1,79 @@
+package scheduler
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config/latest"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config/scheme"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config/validation"
+)
+
+// Config is a KubeSchedulerConfiguration. Nil is upstream's default.
+type Config struct {
+	parsed *config.KubeSchedulerConfiguration
+}
+
+// ParseConfig reads the file that kube-scheduler takes with --config.
+func ParseConfig(text []byte) (*Config, error) {
+	decoded, kind, err := scheme.Codecs.UniversalDecoder().Decode(text, nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	parsed, ok := decoded.(*config.KubeSchedulerConfiguration)
+	if !ok {
+		return nil, fmt.Errorf("it holds a %s, not a KubeSchedulerConfiguration", kind.Kind)
+	}
+	parsed.APIVersion = kind.GroupVersion().String()
+	if problems := validation.ValidateKubeSchedulerConfiguration(parsed); problems != nil {
+		return nil, errors.New(problems.Error())
+	}
+	return &Config{parsed}, nil
+}
+
+func (c *Config) profiles() ([]config.KubeSchedulerProfile, error) {
+	if c != nil {
+		return c.parsed.DeepCopy().Profiles, nil
+	}
+	defaults, err := latest.Default()
+	if err != nil {
+		return nil, err
+	}
+	return defaults.Profiles, nil
+}
+
+// Unmodelled says what in the configuration can refuse a pod in ways that a
+// plan does not cover, or returns "".
+func (c *Config) Unmodelled() string {
+	switch {
+	case c == nil:
+		return ""
+	case len(c.parsed.Extenders) > 0:
+		return "the scheduler has extenders, which are not called"
+	case c.requiresSpread():
+		return "the scheduler requires a default topology spread, for which other orders of arrival are not checked"
+	}
+	return ""
+}
+
+func (c *Config) requiresSpread() bool {
+	if c == nil {
+		return false
+	}
+	for _, profile := range c.parsed.Profiles {
+		for _, plugin := range profile.PluginConfig {
+			args, _ := plugin.Args.(*config.PodTopologySpreadArgs)
+			if args != nil && slices.ContainsFunc(args.DefaultConstraints, required) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func required(c corev1.TopologySpreadConstraint) bool {
+	return c.WhenUnsatisfiable == corev1.DoNotSchedule
+}

@@ -1,0 +1,167 @@
+// Package scheduler runs upstream's scheduler plugins on a snapshot, with no
+// API client. It owns only the node list, the loop, an index and an undo journal.
+//
+// A Scheduler is not safe for concurrent use. Parallel work builds one each.
+package scheduler
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/dynamic-resource-allocation/resourceslice/tracker"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/defaultpreemption"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/dynamicresources"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/nodevolumelimits"
+	fwkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
+	"k8s.io/kubernetes/pkg/scheduler/metrics"
+	"k8s.io/kubernetes/pkg/scheduler/util/assumecache"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+)
+
+// Minor is the Kubernetes minor version whose scheduler is embedded.
+const Minor = 37
+
+// Scheduler is a cluster's nodes and bound pods, which may be changed and put back.
+type Scheduler struct {
+	*state
+	snapshot *cluster.Snapshot
+	// ctx only carries a silent logger to the plugins.
+	ctx      context.Context
+	listers  informers.SharedInformerFactory
+	profiles map[string]*profile
+	fallback *profile
+	// narrows is false where the index must not be used.
+	narrows bool
+	// cursor is where the next search starts, as upstream's nextStartNodeIndex.
+	cursor int
+}
+
+type profile struct {
+	framework.Framework
+	// preemption is nil where the profile disables it.
+	preemption *defaultpreemption.DefaultPreemption
+}
+
+// New loads a snapshot's nodes and bound pods.
+func New(snapshot *cluster.Snapshot, cfg *Config) (*Scheduler, error) {
+	metrics.Register() // The framework dereferences them.
+	s := &Scheduler{
+		state:    newState(snapshot),
+		snapshot: snapshot,
+		ctx:      logr.NewContext(context.Background(), logr.Discard()),
+		listers:  informers.NewSharedInformerFactory(nil, 0),
+		profiles: map[string]*profile{},
+		narrows:  !cfg.requiresSpread(),
+	}
+	profiles, err := cfg.profiles()
+	if err != nil {
+		return nil, err
+	}
+	for i := range profiles {
+		if s.profiles[profiles[i].SchedulerName], err = s.newProfile(&profiles[i]); err != nil {
+			return nil, fmt.Errorf("scheduler profile %s: %w", profiles[i].SchedulerName, err)
+		}
+	}
+	s.fallback = s.profiles[profiles[0].SchedulerName]
+	return s, s.fillListers()
+}
+
+// Handles reports whether the pod's scheduler is one of the modelled profiles.
+// Any other pod is placed as if by the first profile.
+func (s *Scheduler) Handles(pod *corev1.Pod) bool { return s.profiles[pod.Spec.SchedulerName] != nil }
+
+func (s *Scheduler) newProfile(cfg *config.KubeSchedulerProfile) (*profile, error) {
+	p := &profile{}
+	registry := plugins.NewInTreeRegistry()
+	newPreemption := registry[defaultpreemption.Name]
+	// The framework has no accessor for a plugin, so catch this one as it is made.
+	registry[defaultpreemption.Name] = func(ctx context.Context, args runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
+		plugin, err := newPreemption(ctx, args, handle)
+		if p.preemption, _ = plugin.(*defaultpreemption.DefaultPreemption); p.preemption != nil {
+			p.preemption.MoreImportantVictim = moreImportant
+		}
+		return plugin, err
+	}
+	// No device is ever loaded, but several plugins ask the manager.
+	slices, err := tracker.StartTracker(s.ctx, tracker.Options{SliceInformer: s.listers.Resource().V1().ResourceSlices()})
+	if err != nil {
+		return nil, err
+	}
+	claims := assumecache.NewAssumeCache(logr.Discard(), silentInformer{}, "ResourceClaim", "", nil)
+	p.Framework, err = fwkruntime.NewFramework(s.ctx, registry, cfg,
+		fwkruntime.WithInformerFactory(s.listers),
+		fwkruntime.WithSnapshotSharedLister(s.lister()),
+		fwkruntime.WithMutableSnapshotLister(s.lister()),
+		fwkruntime.WithSharedDRAManager(dynamicresources.NewDRAManager(s.ctx, claims, slices, s.listers)),
+		fwkruntime.WithSharedCSIManager(nodevolumelimits.NewCSIManager(s.listers.Storage().V1().CSINodes().Lister())),
+		fwkruntime.WithPodNominator(noNominator{}),
+		fwkruntime.WithParallelism(1), // More would make the answer depend on timing.
+	)
+	return p, err
+}
+
+// fillListers loads the informers' stores by hand: they are never started.
+func (s *Scheduler) fillListers() error {
+	core, apps, storage := s.listers.Core().V1(), s.listers.Apps().V1(), s.listers.Storage().V1()
+	return errors.Join(
+		fill(core.Namespaces().Informer(), s.snapshot.Namespaces),
+		fill(core.Services().Informer(), s.snapshot.Services),
+		fill(core.ReplicationControllers().Informer(), s.snapshot.ReplicationControllers),
+		fill(apps.ReplicaSets().Informer(), s.snapshot.ReplicaSets),
+		fill(apps.StatefulSets().Informer(), s.snapshot.StatefulSets),
+		fill(core.PersistentVolumes().Informer(), s.snapshot.Volumes),
+		fill(core.PersistentVolumeClaims().Informer(), s.snapshot.Claims),
+		fill(storage.StorageClasses().Informer(), s.snapshot.StorageClasses),
+		fill(storage.CSINodes().Informer(), s.snapshot.CSINodes),
+		fill(storage.CSIDrivers().Informer(), s.snapshot.CSIDrivers),
+		fill(storage.CSIStorageCapacities().Informer(), s.snapshot.StorageCapacities),
+		fill(storage.VolumeAttachments().Informer(), s.snapshot.Attachments),
+	)
+}
+
+func fill[T cluster.Object](informer cache.SharedIndexInformer, objects cluster.Set[T]) error {
+	for _, o := range objects {
+		if err := informer.GetIndexer().Add(versioned(o)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// versioned gives an object the resourceVersion that the volume binder's cache
+// insists on comparing.
+func versioned(o cluster.Object) metav1.Object {
+	switch o := o.(type) {
+	case *corev1.PersistentVolume:
+		numbered := *o
+		numbered.ResourceVersion = "1"
+		return &numbered
+	case *corev1.PersistentVolumeClaim:
+		numbered := *o
+		numbered.ResourceVersion = "1"
+		return &numbered
+	}
+	return o
+}
+
+type noNominator struct{ fwk.PodNominator }
+
+func (noNominator) NominatedPodsForNode(string) []fwk.PodInfo { return nil }
+
+type silentInformer struct{}
+
+func (silentInformer) AddEventHandler(cache.ResourceEventHandler) (cache.ResourceEventHandlerRegistration, error) {
+	return nil, nil
+}

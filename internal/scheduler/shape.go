@@ -1,0 +1,26 @@
+package scheduler
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Shape is equal for pods that the scheduler cannot tell apart.
+type Shape string
+
+// ShapeOf returns the shape of an unbound pod.
+func ShapeOf(pod *corev1.Pod) Shape {
+	seen := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Labels: pod.Labels}, Spec: pod.Spec}
+	// The service account's volume has a random name in every pod.
+	seen.Spec.Volumes = slices.DeleteFunc(slices.Clone(pod.Spec.Volumes), func(v corev1.Volume) bool { return !Attaches(v) })
+	encoded, _ := seen.Marshal() // Protobuf sorts map keys, and cannot fail for a Pod.
+	return Shape(encoded)
+}
+
+// Attaches reports whether a volume has any bearing on where its pod may go.
+func Attaches(v corev1.Volume) bool {
+	return v.VolumeSource != corev1.VolumeSource{} && v.Projected == nil && v.Secret == nil && v.ConfigMap == nil &&
+		v.DownwardAPI == nil && v.EmptyDir == nil && v.HostPath == nil && v.Image == nil
+}

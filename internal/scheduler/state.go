@@ -1,0 +1,230 @@
+package scheduler
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+)
+
+// state is the nodes and their pods. Every change goes into a journal, because
+// undoing a few changes is a thousand times cheaper than copying the cluster.
+type state struct {
+	// nodes is sorted by name. Upstream's order comes from a map.
+	nodes  []fwk.NodeInfo
+	byName map[string]*framework.NodeInfo
+	// claimUsers counts the pods that mount each claim.
+	claimUsers map[string]int
+	index      index
+	// view stands in for nodes while the plugins count pods; see narrow.
+	view    []fwk.NodeInfo
+	journal []func()
+}
+
+func newState(snapshot *cluster.Snapshot) *state {
+	s := &state{byName: map[string]*framework.NodeInfo{}, claimUsers: map[string]int{}, index: newIndex()}
+	images := map[string]*fwk.ImageStateSummary{}
+	for _, node := range snapshot.Nodes {
+		info := newNodeInfo(node)
+		for _, image := range node.Status.Images {
+			for _, name := range image.Names {
+				if images[name] == nil {
+					images[name] = &fwk.ImageStateSummary{Size: image.SizeBytes}
+				}
+				images[name].NumNodes++
+				info.ImageStates[name] = images[name]
+			}
+		}
+		s.nodes, s.byName[node.Name] = append(s.nodes, info), info
+		for _, pod := range snapshot.PodsOn(node.Name) {
+			if !cluster.Finished(pod) {
+				s.add(podInfo(pod))
+			}
+		}
+	}
+	return s
+}
+
+func newNodeInfo(node *corev1.Node) *framework.NodeInfo {
+	info := framework.NewNodeInfo()
+	info.SetNode(node)
+	return info
+}
+
+// podInfo leaves out affinity terms that do not parse, as upstream does.
+func podInfo(pod *corev1.Pod) *framework.PodInfo {
+	info, _ := framework.NewPodInfo(pod)
+	return info
+}
+
+// Mark returns a function that undoes every change made after this call.
+func (s *state) Mark() (undo func()) {
+	mark := len(s.journal)
+	return func() {
+		for len(s.journal) > mark {
+			last := s.journal[len(s.journal)-1]
+			s.journal = s.journal[:len(s.journal)-1]
+			last()
+		}
+	}
+}
+
+// OnUndo adds a caller's own change to the journal.
+func (s *state) OnUndo(revert func()) { s.journal = append(s.journal, revert) }
+
+// Bind puts a pod on the node that it names, whether or not it fits.
+func (s *state) Bind(pod *corev1.Pod) {
+	if s.byName[pod.Spec.NodeName] == nil {
+		return
+	}
+	info := podInfo(pod)
+	s.add(info)
+	s.OnUndo(func() { s.remove(info) })
+}
+
+// Unbind takes the pod with this UID off its node, and reports whether it was there.
+func (s *state) Unbind(pod *corev1.Pod) bool {
+	info := s.find(pod)
+	if info != nil {
+		s.remove(info)
+		s.OnUndo(func() { s.add(info) })
+	}
+	return info != nil
+}
+
+// Bound reports whether the pod is on its node.
+func (s *state) Bound(pod *corev1.Pod) bool { return s.find(pod) != nil }
+
+// Terminate marks a bound pod as stopping. It still holds its room, but no
+// longer counts towards a topology spread.
+func (s *state) Terminate(pod *corev1.Pod) {
+	if s.Unbind(pod) {
+		stopping := *pod
+		stopping.DeletionTimestamp = &pod.CreationTimestamp
+		s.Bind(&stopping)
+	}
+}
+
+func (s *state) find(pod *corev1.Pod) fwk.PodInfo {
+	if node := s.byName[pod.Spec.NodeName]; node != nil {
+		for _, info := range node.Pods {
+			if info.GetPod().UID == pod.UID {
+				return info
+			}
+		}
+	}
+	return nil
+}
+
+func (s *state) add(info fwk.PodInfo) {
+	node := s.byName[info.GetPod().Spec.NodeName]
+	node.AddPodInfo(info)
+	s.count(info, node, 1)
+}
+
+func (s *state) remove(info fwk.PodInfo) {
+	node := s.byName[info.GetPod().Spec.NodeName]
+	_ = node.RemovePod(logr.Discard(), info.GetPod()) // It fails only for a pod that is not there.
+	s.count(info, node, -1)
+}
+
+func (s *state) count(info fwk.PodInfo, node *framework.NodeInfo, delta int) {
+	for claim := range framework.PodPVCKeys(info.GetPod()) {
+		s.claimUsers[claim] += delta
+	}
+	s.index.count(info, node, delta)
+}
+
+// SetNode adds a node, or changes one and keeps its pods.
+func (s *state) SetNode(node *corev1.Node) {
+	if info := s.byName[node.Name]; info != nil {
+		previous := info.Node()
+		info.SetNode(node)
+		s.OnUndo(func() { info.SetNode(previous) })
+		return
+	}
+	info := newNodeInfo(node)
+	s.insertNode(info)
+	s.OnUndo(func() { s.deleteNode(node.Name) })
+}
+
+// RemoveNode takes a node away with its pods.
+func (s *state) RemoveNode(name string) {
+	for _, pod := range s.PodsOn(name) {
+		s.Unbind(pod)
+	}
+	info := s.byName[name]
+	s.deleteNode(name)
+	s.OnUndo(func() { s.insertNode(info) })
+}
+
+func (s *state) insertNode(info *framework.NodeInfo) {
+	name := info.Node().Name
+	s.nodes, s.byName[name] = slices.Insert(s.nodes, s.position(name), fwk.NodeInfo(info)), info
+}
+
+func (s *state) deleteNode(name string) {
+	i := s.position(name)
+	s.nodes = slices.Delete(s.nodes, i, i+1)
+	delete(s.byName, name)
+}
+
+func (s *state) position(name string) int {
+	i, _ := slices.BinarySearchFunc(s.nodes, name, func(n fwk.NodeInfo, name string) int { return cmp.Compare(n.Node().Name, name) })
+	return i
+}
+
+// Node returns a node as it is now, or nil.
+func (s *state) Node(name string) *corev1.Node { return s.byName[name].Node() }
+
+// NodeCount returns how many nodes there are now.
+func (s *state) NodeCount() int { return len(s.nodes) }
+
+// Nodes yields the nodes by name.
+func (s *state) Nodes() iter.Seq[*corev1.Node] {
+	return func(yield func(*corev1.Node) bool) {
+		for _, info := range s.nodes {
+			if !yield(info.Node()) {
+				return
+			}
+		}
+	}
+}
+
+// PodsOn returns the pods that hold room on a node, by name.
+func (s *state) PodsOn(node string) []*corev1.Pod {
+	var pods []*corev1.Pod
+	for _, info := range s.byName[node].Pods {
+		pods = append(pods, info.GetPod())
+	}
+	slices.SortFunc(pods, comparePods)
+	return pods
+}
+
+func comparePods(a, b *corev1.Pod) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.UID, b.UID))
+}
+
+// Free returns how much of a resource no pod on the node has asked for.
+func (s *state) Free(node string, name corev1.ResourceName) int64 {
+	info := s.byName[node]
+	has, used := info.Allocatable, info.Requested
+	switch name {
+	case corev1.ResourceCPU:
+		return has.MilliCPU - used.MilliCPU
+	case corev1.ResourceMemory:
+		return has.Memory - used.Memory
+	case corev1.ResourceEphemeralStorage:
+		return has.EphemeralStorage - used.EphemeralStorage
+	case corev1.ResourcePods:
+		return int64(has.AllowedPodNumber - len(info.Pods))
+	default:
+		return has.ScalarResources[name] - used.ScalarResources[name]
+	}
+}
