@@ -26,7 +26,7 @@ const (
 // kubectl. Slow steps, which run once for each user, are announced on progress.
 func Find(ctx context.Context, progress io.Writer) (string, error) {
 	if dir := os.Getenv(DirVariable); dir != "" {
-		if err := complete(dir); err != nil {
+		if err := complete(dir, programs()); err != nil {
 			return "", fmt.Errorf("%s: %w; add it, or unset the variable to have the programs installed", DirVariable, err)
 		}
 		return filepath.Abs(dir)
@@ -49,24 +49,28 @@ func Find(ctx context.Context, progress io.Writer) (string, error) {
 }
 
 func fromConda(ctx context.Context, release string, progress io.Writer) (string, error) {
-	return once(ctx, "conda-"+release, func(dir string) error {
-		micromamba, err := exec.LookPath("micromamba")
-		if err != nil {
-			return fmt.Errorf("cannot install Kubernetes %s from conda-forge: %w", release, err)
-		}
-		fmt.Fprintf(progress, "lab: installing Kubernetes %s from conda-forge into %s\n", release, dir)
-		return run(exec.CommandContext(ctx, micromamba, "create", "--yes", "--quiet", "--prefix", dir,
-			"--override-channels", "--channel", "conda-forge", "etcd",
-			"kubernetes-server="+release, "kubernetes-node="+release, "kubernetes-client="+release))
+	return once(ctx, "conda-"+release, programs(), func(dir string) error {
+		return condaInstall(ctx, progress, "Kubernetes "+release, dir,
+			"etcd", "kubernetes-server="+release, "kubernetes-node="+release, "kubernetes-client="+release)
 	})
+}
+
+func condaInstall(ctx context.Context, progress io.Writer, what, dir string, packages ...string) error {
+	micromamba, err := exec.LookPath("micromamba")
+	if err != nil {
+		return fmt.Errorf("cannot install %s from conda-forge: %w", what, err)
+	}
+	fmt.Fprintf(progress, "lab: installing %s from conda-forge into %s\n", what, dir)
+	args := []string{"create", "--yes", "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge"}
+	return run(exec.CommandContext(ctx, micromamba, append(args, packages...)...))
 }
 
 func programs() []string {
 	return []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"}
 }
 
-func complete(dir string) error {
-	for _, name := range programs() {
+func complete(dir string, names []string) error {
+	for _, name := range names {
 		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
 			return fmt.Errorf("%s has no %s", dir, name)
 		}

@@ -38,13 +38,13 @@ func TestCacheIsFilledOnce(t *testing.T) {
 		}
 		return err
 	}
-	if _, err := once(t.Context(), "entry", fill); err == nil {
+	if _, err := once(t.Context(), "entry", programs(), fill); err == nil {
 		t.Fatal("a failed fill passed")
 	}
 	var callers sync.WaitGroup
 	for range 4 {
 		callers.Go(func() {
-			if _, err := once(t.Context(), "entry", fill); err != nil {
+			if _, err := once(t.Context(), "entry", programs(), fill); err != nil {
 				t.Error(err)
 			}
 		})
@@ -52,5 +52,23 @@ func TestCacheIsFilledOnce(t *testing.T) {
 	callers.Wait()
 	if n := fills.Load(); n != 2 {
 		t.Errorf("filled %d times, want once more after the failure", n)
+	}
+}
+
+func TestToolComesFromTheFolderOrIsReportedMissing(t *testing.T) {
+	dir := t.TempDir()
+	for _, variable := range []string{"HOME", "XDG_CACHE_HOME", "PATH"} {
+		t.Setenv(variable, t.TempDir())
+	}
+	t.Setenv(DirVariable, dir)
+	if _, err := Helm.Find(t.Context(), io.Discard); !errors.Is(err, ErrNoTool) {
+		t.Errorf("got %v, want ErrNoTool", err)
+	}
+	want := filepath.Join(dir, "helm")
+	if err := os.WriteFile(want, nil, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := Helm.Find(t.Context(), io.Discard); got != want {
+		t.Errorf("got %q, %v, want %q", got, err, want)
 	}
 }

@@ -28,12 +28,12 @@ func locked(ctx context.Context, entry string, do func(dir string) error) error 
 	return do(dir)
 }
 
-// once returns the bin folder of a cache entry, calling fill unless an earlier call finished.
-func once(ctx context.Context, entry string, fill func(dir string) error) (bin string, err error) {
+// once returns the bin folder of a cache entry, calling fill unless an earlier call left the named programs there.
+func once(ctx context.Context, entry string, names []string, fill func(dir string) error) (bin string, err error) {
 	err = locked(ctx, entry, func(dir string) error {
 		bin = filepath.Join(dir, "bin")
 		marker := filepath.Join(dir, "complete")
-		if _, err := os.Stat(marker); err == nil && complete(bin) == nil {
+		if _, err := os.Stat(marker); err == nil && complete(bin, names) == nil {
 			return nil
 		}
 		if err := os.RemoveAll(dir); err != nil {
@@ -42,7 +42,7 @@ func once(ctx context.Context, entry string, fill func(dir string) error) (bin s
 		if err := fill(dir); err != nil {
 			return err
 		}
-		if err := complete(bin); err != nil {
+		if err := complete(bin, names); err != nil {
 			return err
 		}
 		return os.WriteFile(marker, nil, 0o600)

@@ -30,7 +30,7 @@ func fromSource(ctx context.Context, progress io.Writer) (string, error) {
 		return "", fmt.Errorf("%s pins no release of k8s.io/kubernetes", module)
 	}
 	release, minor := version[1], version[2]
-	return once(ctx, "source-"+release, func(dir string) error {
+	return once(ctx, "source-"+release, programs(), func(dir string) error {
 		fmt.Fprintf(progress, "lab: building Kubernetes %s and etcd into %s; this takes several minutes, once\n", release, dir)
 		// Upstream's build stamps the version in, and the API server picks its feature gates by it.
 		ldflags := "-s -w"

@@ -2,6 +2,7 @@ package labtest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -30,6 +31,17 @@ func Binary(t testing.TB) string {
 }
 
 var built = sync.OnceValues(func() (string, error) { return binaries.Slackwater(context.Background()) })
+
+// Tool returns the path of a program such as binaries.Helm, or skips the test and says why.
+func Tool(t testing.TB, tool binaries.Tool) string {
+	t.Helper()
+	path, err := tool.Find(t.Context(), os.Stderr)
+	if errors.Is(err, binaries.ErrNoTool) {
+		t.Skip(err)
+	}
+	Must(t, err)
+	return path
+}
 
 // Result is the outcome of a program.
 type Result struct {
