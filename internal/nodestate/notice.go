@@ -1,0 +1,92 @@
+package nodestate
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// NoticeAnnotation holds the Notice that a node's agent has seen. It permits
+// removing the pods bound to that node, and nothing more.
+const NoticeAnnotation = "slackwater.dev/notice"
+
+// NoticeLapse is how long after its deadline a notice still counts. A cloud's
+// times are approximate, but a machine that outlives them by this much was spared.
+const NoticeLapse = 5 * time.Minute
+
+const maxNoticeBytes = 1024
+
+// NoticeKind is what the cloud has announced.
+type NoticeKind string
+
+// The kinds.
+const (
+	// Preemption means that the machine is being taken back.
+	Preemption NoticeKind = "Preemption"
+	// Maintenance means that the machine will stop at a planned time.
+	Maintenance NoticeKind = "Maintenance"
+	// Advice means that a preemption has become likely. None may follow.
+	Advice NoticeKind = "Advice"
+)
+
+// Notice says that a machine is about to stop.
+type Notice struct {
+	// Version is left out while it is 1.
+	Version int `json:"version,omitempty"`
+	// ID names the cloud's event. Within one boot, its deadline never moves.
+	ID   string     `json:"id"`
+	Kind NoticeKind `json:"kind"`
+	// BootID keeps a later machine of the same name from inheriting the notice.
+	BootID   string    `json:"bootID"`
+	Deadline time.Time `json:"deadline"`
+}
+
+// NoticeOf returns the node's notice, or nil if it has none. It may be of an
+// earlier boot, or have lapsed.
+func NoticeOf(node *corev1.Node) (*Notice, error) {
+	text, marked := node.Annotations[NoticeAnnotation]
+	if !marked {
+		return nil, nil
+	}
+	var notice Notice
+	if err := notice.parse(text); err != nil {
+		return nil, fmt.Errorf("node %s: annotation %s is malformed: %w", node.Name, NoticeAnnotation, err)
+	}
+	return &notice, nil
+}
+
+func (n *Notice) parse(text string) error {
+	if len(text) > maxNoticeBytes {
+		return fmt.Errorf("it has %d bytes, and the limit is %d", len(text), maxNoticeBytes)
+	}
+	switch err := json.Unmarshal([]byte(text), n); {
+	case err != nil:
+		return err
+	case n.Version != 0 && n.Version != Version:
+		return fmt.Errorf("it has version %d, and this release reads version %d", n.Version, Version)
+	case !slices.Contains([]NoticeKind{Preemption, Maintenance, Advice}, n.Kind):
+		return fmt.Errorf("kind is %q, not %s, %s or %s", n.Kind, Preemption, Maintenance, Advice)
+	case n.ID == "" || n.BootID == "" || n.Deadline.IsZero():
+		return errors.New("it needs an id, a bootID and a deadline")
+	}
+	return nil
+}
+
+// String returns the annotation's value.
+func (n Notice) String() string {
+	n.Deadline = n.Deadline.UTC()
+	text, _ := json.Marshal(n) // Only a year past 9999 fails, and none can be parsed.
+	return string(text)
+}
+
+// LapsesAt is when the notice stops counting.
+func (n Notice) LapsesAt() time.Time { return n.Deadline.Add(NoticeLapse) }
+
+// InForce reports whether the notice is of the node's present boot, and has not lapsed.
+func (n Notice) InForce(node *corev1.Node, now time.Time) bool {
+	return n.BootID == node.Status.NodeInfo.BootID && now.Before(n.LapsesAt())
+}

@@ -1,0 +1,103 @@
+package notice
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+)
+
+// tolerated is how many reads in a row may fail quietly. The clouds document
+// the odd 503 and 429.
+const tolerated = 2
+
+// State is all that the service is known to say.
+type State struct {
+	// Notices include the last word of any feed that is failing now.
+	Notices []Notice
+	// Complete is true once every feed has answered. Until then, a notice that
+	// is missing may only be unread.
+	Complete bool
+	// Err says why notices may be going unseen.
+	Err error
+}
+
+// feedState is one feed's part of a State.
+type feedState struct {
+	notices  []Notice
+	answered bool
+	failures int
+	err      error
+}
+
+// Watch reads the service until ctx ends, and calls report after every read, one call at a time.
+func (s *Source) Watch(ctx context.Context, report func(State)) {
+	var (
+		readers sync.WaitGroup
+		mu      sync.Mutex
+		states  = make([]feedState, len(s.feeds))
+	)
+	for i, f := range s.feeds {
+		readers.Go(func() {
+			f.follow(ctx, func(notices []Notice, err error) {
+				mu.Lock()
+				defer mu.Unlock()
+				states[i].update(notices, err)
+				report(merge(states))
+			})
+		})
+	}
+	readers.Wait()
+}
+
+func (f feed) follow(ctx context.Context, report func([]Notice, error)) {
+	for ctx.Err() == nil {
+		next := time.Now().Add(f.every)
+		notices, err := f.read(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		if err != nil {
+			err = fmt.Errorf("reading %s: %w", f.name, err)
+			next = next.Add(pollInterval - f.every)
+		}
+		report(notices, err)
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Until(next)):
+		}
+	}
+}
+
+func (s *feedState) update(notices []Notice, err error) {
+	if err == nil {
+		*s = feedState{notices: notices, answered: true}
+		return
+	}
+	// A failure withdraws nothing, but the readable part of a reply still counts.
+	for _, n := range notices {
+		if !Has(s.notices, n.ID) {
+			s.notices = append(s.notices, n)
+		}
+	}
+	if s.failures++; s.failures > tolerated {
+		s.err = err
+	}
+}
+
+func merge(states []feedState) State {
+	state := State{Complete: true}
+	for _, s := range states {
+		state.Notices = append(state.Notices, s.notices...)
+		state.Complete = state.Complete && s.answered
+		state.Err = errors.Join(state.Err, s.err)
+	}
+	return state
+}
+
+// Has reports whether one of the notices has this ID.
+func Has(notices []Notice, id string) bool {
+	return slices.ContainsFunc(notices, func(n Notice) bool { return n.ID == id })
+}
