@@ -53,7 +53,9 @@ func newRoot(program string) *cobra.Command {
 		newNodesCommand(),
 	)
 	addGroup(root, groupAct, "Changes to the cluster:")
-	addGroup(root, groupRun, "Long-running parts:")
+	addGroup(root, groupRun, "Long-running parts:",
+		newControllerCommand(),
+	)
 	adaptHelp(root)
 	return root
 }

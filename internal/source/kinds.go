@@ -121,3 +121,12 @@ func kindStated(stated schema.GroupVersionKind) *kind {
 	}
 	return nil
 }
+
+// Kinds returns an empty object of every kind that a Snapshot holds.
+func Kinds() []cluster.Object {
+	objects := make([]cluster.Object, len(kinds))
+	for i, k := range kinds {
+		objects[i] = k.new()
+	}
+	return objects
+}

@@ -1,0 +1,70 @@
+{{- $part := list $ "controller" }}
+{{- $values := .Values.controller }}
+apiVersion: apps/v1
+kind: Deployment
+metadata: {{- include "slackwater.metadata" $part | nindent 2 }}
+spec:
+  replicas: {{ $values.replicas }}
+  selector:
+    matchLabels: {{- include "slackwater.selector" $part | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- include "slackwater.labels" $part | nindent 8 }}
+      # The controller leaves a node after the pods that it is there to move.
+      annotations: {{ toJson (merge (dict "slackwater.dev/drain-order" "1") $values.podAnnotations) }}
+    spec:
+      {{- include "slackwater.pod" $part | nindent 6 }}
+      priorityClassName: {{ $values.priorityClassName | quote }}
+      terminationGracePeriodSeconds: 5
+      nodeSelector: {{ toJson (merge (dict "kubernetes.io/os" "linux") $values.nodeSelector) }}
+      tolerations: {{ toJson $values.tolerations }}
+      {{- if $values.affinity }}
+      affinity: {{ toJson $values.affinity }}
+      {{- else }}
+      affinity:
+        nodeAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              preference:
+                matchExpressions:
+                  {{- range $key, $value := include "slackwater.spotLabels" . | fromYaml }}
+                  - {key: {{ $key | quote }}, operator: NotIn, values: [{{ $value | quote }}]}
+                  {{- end }}
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 50
+              podAffinityTerm:
+                topologyKey: kubernetes.io/hostname
+                labelSelector:
+                  matchLabels: {{- include "slackwater.selector" $part | nindent 20 }}
+      {{- end }}
+      containers:
+        - {{- include "slackwater.container" $part | nindent 10 }}
+          args:
+            - controller
+            - --namespace={{ .Release.Namespace }}
+            - --leader-elect-lease-duration={{ $values.leaseDuration }}
+          ports:
+            - {name: metrics, containerPort: 8080}
+            - {name: probes, containerPort: 8081}
+          livenessProbe:
+            httpGet: {path: /healthz, port: probes}
+          readinessProbe:
+            httpGet: {path: /readyz, port: probes}
+          resources: {{ toJson $values.resources }}
+{{- if gt (int $values.replicas) 1 }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {{- include "slackwater.metadata" $part | nindent 2 }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {{- include "slackwater.selector" $part | nindent 6 }}
+{{- end }}
+---
+# Made here so that the controller needs no right to create one, and uninstalling removes it.
+apiVersion: coordination.k8s.io/v1
+kind: Lease
+metadata: {{- include "slackwater.metadata" $part | nindent 2 }}

@@ -1,0 +1,88 @@
+// Package controller is the leader-elected part that runs in the cluster.
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/slackwater-dev/slackwater/api/v1alpha1"
+	"github.com/slackwater-dev/slackwater/internal/source"
+)
+
+// LeaseName is the Lease, in the controller's namespace, that the leader holds.
+const LeaseName = "slackwater-controller"
+
+// Options are the controller's flags.
+type Options struct {
+	// Namespace holds the Lease, and all else that the controller makes for itself.
+	Namespace   string
+	LeaderElect bool
+	// LeaseDuration is how long a standby waits for a leader that has died.
+	LeaseDuration time.Duration
+	// An address of "0" turns its listener off.
+	MetricsAddress, ProbeAddress string
+}
+
+// parts are the controller's jobs. Each adds its reconcilers to the manager.
+var parts = []func(context.Context, manager.Manager, *view, Options) error{}
+
+// Run runs the controller until ctx ends, or until it loses the Lease. It logs to the context's logger.
+func Run(ctx context.Context, config *rest.Config, opts Options) error {
+	mgr, err := newManager(ctx, config, opts)
+	if err != nil {
+		return err
+	}
+	view, err := newView(ctx, mgr.GetCache())
+	if err != nil {
+		return fmt.Errorf("cannot watch the cluster at %s: %w", config.Host, err)
+	}
+	for _, add := range parts {
+		if err := add(ctx, mgr, view, opts); err != nil {
+			return err
+		}
+	}
+	// A standby is ready too, once it could take over without reading anything.
+	warm := func(*http.Request) error { return view.synced() }
+	if err := errors.Join(mgr.AddHealthzCheck("running", healthz.Ping), mgr.AddReadyzCheck("caches", warm)); err != nil {
+		return err
+	}
+	return mgr.Start(ctx)
+}
+
+func newManager(ctx context.Context, config *rest.Config, opts Options) (manager.Manager, error) {
+	kinds := runtime.NewScheme()
+	if err := errors.Join(scheme.AddToScheme(kinds), v1alpha1.AddToScheme(kinds)); err != nil {
+		return nil, err
+	}
+	return manager.New(config, manager.Options{
+		Scheme: kinds,
+		Logger: logr.FromContextOrDiscard(ctx),
+		Cache: cache.Options{
+			DefaultTransform: source.Reduce,
+			// Whatever waits for a time asks to be woken, so an idle controller does nothing.
+			SyncPeriod: new(time.Duration(0)),
+		},
+		Metrics:                metricsserver.Options{BindAddress: opts.MetricsAddress},
+		HealthProbeBindAddress: opts.ProbeAddress,
+
+		LeaderElection:                opts.LeaderElect,
+		LeaderElectionID:              LeaseName,
+		LeaderElectionNamespace:       opts.Namespace,
+		LeaderElectionReleaseOnCancel: true,
+		LeaseDuration:                 &opts.LeaseDuration,
+		RenewDeadline:                 new(opts.LeaseDuration * 3 / 4),
+		RetryPeriod:                   new(opts.LeaseDuration / 8),
+	})
+}

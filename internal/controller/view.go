@@ -1,0 +1,56 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"time"
+
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/source"
+)
+
+// view is the whole cluster, as the manager's caches hold it. Every replica
+// fills them, leader or not.
+//
+// The objects are reduced, and so are those that the manager's client reads.
+// Patch them: an Update would erase every field that was left out.
+type view struct {
+	informers map[reflect.Type]toolscache.SharedIndexInformer
+}
+
+func newView(ctx context.Context, caches cache.Cache) (*view, error) {
+	v := &view{informers: map[reflect.Type]toolscache.SharedIndexInformer{}}
+	for _, kind := range source.Kinds() {
+		informer, err := caches.GetInformer(ctx, kind)
+		if err != nil {
+			return nil, err
+		}
+		v.informers[reflect.TypeOf(kind)] = informer.(toolscache.SharedIndexInformer)
+	}
+	return v, nil
+}
+
+// synced fails until every kind has been listed.
+func (v *view) synced() error {
+	for kind, informer := range v.informers {
+		if !informer.HasSynced() {
+			return fmt.Errorf("%s objects have not been listed yet", kind.Elem().Name())
+		}
+	}
+	return nil
+}
+
+// Snapshot returns the cluster as it is now. It copies no object, but sorts them all.
+func (v *view) Snapshot() *cluster.Snapshot {
+	var objects []cluster.Object
+	for _, informer := range v.informers {
+		for _, object := range informer.GetStore().List() {
+			objects = append(objects, object.(cluster.Object))
+		}
+	}
+	return cluster.New(cluster.Reading{TakenAt: time.Now()}, objects...)
+}
