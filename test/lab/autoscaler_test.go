@@ -16,9 +16,9 @@ func testAutoscaler(t *testing.T, l *labtest.Lab) {
 	cpu := func(amount string) fixture.PodOption { return fixture.Requests(amount, "64Mi") }
 	l.Create(t, fixture.PriorityClass("at-cutoff", -10), fixture.PriorityClass("expendable", -11),
 		fixture.DaemonSet("logs", cpu("1")),
-		fixture.Deployment("wanted", 3, cpu("1500m"), fixture.Class("at-cutoff")), // two fit beside the DaemonSet
+		fixture.Deployment("wanted", 3, cpu("1200m"), fixture.Class("at-cutoff")), // only two fit beside the DaemonSet
 		fixture.Pod("expendable", cpu("3"), fixture.Class("expendable")),
-		fixture.Pod("too-large", cpu("4")),
+		fixture.Pod("too-large", cpu("5")),
 		fixture.Pod("elsewhere", cpu("3"), fixture.NodeSelector("pool", "other")))
 	l.Settle(t)
 

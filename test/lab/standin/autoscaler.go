@@ -158,11 +158,14 @@ func (a *Autoscaler) order(node *corev1.Node) {
 	a.ordered = append(a.ordered, node.Name)
 }
 
+func expendable(pod *corev1.Pod) bool {
+	return pod.Spec.Priority != nil && *pod.Spec.Priority < priorityCutoff
+}
+
 // wantsNode is true for a pod that the scheduler gave up on, unless it is expendable or is waiting
 // for its victims to leave.
 func wantsNode(pod *corev1.Pod) bool {
-	return pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil && pod.Status.NominatedNodeName == "" &&
-		(pod.Spec.Priority == nil || *pod.Spec.Priority >= priorityCutoff) &&
+	return pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil && pod.Status.NominatedNodeName == "" && !expendable(pod) &&
 		slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 			return c.Type == corev1.PodScheduled && c.Reason == corev1.PodReasonUnschedulable
 		})

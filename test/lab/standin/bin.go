@@ -24,7 +24,7 @@ type bin struct {
 	pods []*corev1.Pod
 }
 
-// newBin fills a node with its DaemonSets' pods, and with those of pods that are bound to it.
+// newBin fills a node with its DaemonSets' pods, and with those of pods that are bound to it and not expendable.
 func newBin(ctx context.Context, node *corev1.Node, daemons []appsv1.DaemonSet, pods []*corev1.Pod) *bin {
 	b := &bin{node: node, free: node.Status.Allocatable.DeepCopy()}
 	for i := range daemons {
@@ -32,7 +32,7 @@ func newBin(ctx context.Context, node *corev1.Node, daemons []appsv1.DaemonSet, 
 		b.take(ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: daemons[i].Namespace, Labels: template.Labels}, Spec: template.Spec})
 	}
 	for _, pod := range pods {
-		if pod.Spec.NodeName != node.Name || finished(pod) {
+		if pod.Spec.NodeName != node.Name || finished(pod) || expendable(pod) {
 			continue
 		}
 		if owner := metav1.GetControllerOfNoCopy(pod); owner == nil || owner.Kind != "DaemonSet" {
