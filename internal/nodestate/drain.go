@@ -21,19 +21,25 @@ type Phase string
 
 // The phases.
 const (
+	// Cordoned means that the node takes no new pods, and keeps those that it has.
+	Cordoned Phase = "Cordoned"
 	// Draining means that the node's pods are leaving, or will when the drain is resumed.
 	Draining Phase = "Draining"
 	// Drained means that the node is empty.
 	Drained Phase = "Drained"
+	// Returned means that the node is back in service, while its rolling run has others to do.
+	Returned Phase = "Returned"
 )
 
 // Drain is all that a later run needs to resume or undo a node's drain.
 type Drain struct {
 	Version int `json:"version"`
-	// Run names the process that has the node now.
+	// Run names the process that has the node now. It is "" while the drain is being undone.
 	Run    string `json:"run"`
 	By     string `json:"by,omitempty"`
 	Reason string `json:"reason,omitempty"`
+	// Cause is the caller's own note, such as the id of a cloud's notice.
+	Cause string `json:"cause,omitempty"`
 	// Since is when the node was first marked. Older marks have first call on free room.
 	Since time.Time `json:"since"`
 	Phase Phase     `json:"phase"`
@@ -41,6 +47,21 @@ type Drain struct {
 	Cordoned bool `json:"cordoned"`
 	// Resume is the command that carries on.
 	Resume string `json:"resume,omitempty"`
+	// BootID is the node's at the time of marking or, with Hooked, just before the hook.
+	BootID string `json:"bootID,omitempty"`
+	// Deadline is when the node dies.
+	Deadline time.Time `json:"deadline,omitzero"`
+	// Awaits says how many Ready pods each moved workload had, until it has them again.
+	Awaits map[string]int `json:"awaits,omitempty"`
+	// Hooked is the digest of the --exec command that has succeeded on the empty node.
+	Hooked string `json:"hooked,omitempty"`
+}
+
+// Annotation returns the value of DrainAnnotation that holds the mark.
+func (d Drain) Annotation() string {
+	d.Version, d.Since, d.Deadline = Version, d.Since.UTC(), d.Deadline.UTC()
+	text, _ := json.Marshal(d) // Only a year past 9999 fails, and no duration reaches one.
+	return string(text)
 }
 
 // DrainOf returns the node's mark, or nil if it has none.

@@ -6,6 +6,10 @@ const (
 	OrderAnnotation = "slackwater.dev/drain-order"
 	// HeadroomLabel marks a placeholder pod with the name of its Headroom.
 	HeadroomLabel = "slackwater.dev/headroom"
-	// ReserveLabel marks a placeholder that a drain made to ask for room.
+	// ReserveLabel marks a placeholder that a drain made to ask for room. Its
+	// value is the UID of the node that is being drained.
 	ReserveLabel = "slackwater.dev/reserve"
+	// BalancerExclusion is our value of Kubernetes' label that takes a node out of
+	// external load balancers. A label with any other value is someone else's.
+	BalancerExclusion = "slackwater"
 )

@@ -19,6 +19,13 @@ type Surge struct {
 	Hash string `json:"hash"`
 }
 
+// Annotation returns the value of SurgeAnnotation that holds the record.
+func (s Surge) Annotation() string {
+	s.Version = Version
+	text, _ := json.Marshal(s) // Strings and a number cannot fail.
+	return string(text)
+}
+
 // SurgeOf returns the record of a pod that is released now. A pod that has its
 // label back belongs to its ReplicaSet again, whatever the annotation says.
 func SurgeOf(pod *corev1.Pod) (Surge, bool) {

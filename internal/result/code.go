@@ -21,6 +21,8 @@ const (
 	SurgeOrphan       Code = "surge-orphan"
 	BudgetOverridden  Code = "budget-overridden"
 	GraceCutShort     Code = "grace-cut-short"
+	EvictionRefused   Code = "eviction-refused"
+	ForeignCordon     Code = "foreign-cordon"
 	OtherDrain        Code = "other-drain"
 	RoomReserved      Code = "room-reserved"
 	WaitsForNode      Code = "waits-for-node-deletion"

@@ -54,9 +54,9 @@ type Threshold struct {
 
 // Objection is one reason to say no.
 type Objection struct {
-	Message string
+	Message string `json:"message"`
 	// Flag is what to add to the command to get past it.
-	Flag string
+	Flag string `json:"flag"`
 }
 
 // Allows reports whether --allow covers the finding.

@@ -1,0 +1,109 @@
+package result
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/slackwater-dev/slackwater/internal/ref"
+)
+
+// DrainResult is what a drain did.
+type DrainResult struct {
+	Header
+	Outcome DrainOutcome `json:"outcome"`
+	// Reason says why it was refused, or did not finish.
+	Reason string `json:"reason"`
+	// Refusals lists what stands against the plan, each with the flag that gets past it.
+	Refusals []Objection  `json:"refusals"`
+	Nodes    []DrainNode  `json:"nodes"`
+	Pods     []DrainedPod `json:"pods"`
+	// Plan is null only if a deadline left no time to make one.
+	Plan     *Plan     `json:"plan"`
+	Seconds  float64   `json:"seconds"`
+	Findings []Finding `json:"findings"`
+}
+
+// DrainOutcome is how a drain ended.
+type DrainOutcome string
+
+// The outcomes of a drain.
+const (
+	DrainDone DrainOutcome = "drained"
+	// DrainRefused means that nothing was changed.
+	DrainRefused DrainOutcome = "refused"
+	// DrainUnfinished means that something was changed, and that running it again resumes.
+	DrainUnfinished DrainOutcome = "unfinished"
+)
+
+// DrainNode is where a drain left one node.
+type DrainNode struct {
+	Name     string    `json:"name"`
+	State    NodeState `json:"state"`
+	Cordoned bool      `json:"cordoned"`
+}
+
+// NodeState is how far a drain came on a node.
+type NodeState string
+
+// The states of a node.
+const (
+	NodeDrained    NodeState = "drained"
+	NodeUnfinished NodeState = "unfinished"
+	NodeUntouched  NodeState = "untouched"
+)
+
+// DrainedPod is what a drain did with one pod.
+type DrainedPod struct {
+	Pod  ref.Object `json:"pod"`
+	UID  types.UID  `json:"uid"`
+	Node string     `json:"node"`
+	How  How        `json:"how"`
+	// GraceSeconds and SignalledAt are null unless this run told the pod to stop.
+	GraceSeconds *int64     `json:"graceSeconds"`
+	SignalledAt  *time.Time `json:"signalledAt"`
+	// GoneAt is null while the pod's object exists.
+	GoneAt *time.Time `json:"goneAt"`
+	// CutShort is true if it got less than its own grace period.
+	CutShort bool `json:"cutShort"`
+	// OverrodeBudget is true if it was deleted although Budget refused.
+	OverrodeBudget bool       `json:"overrodeBudget"`
+	Budget         ref.Object `json:"budget"`
+	// Reason says what keeps a pod that is not gone.
+	Reason string `json:"reason"`
+}
+
+// How is the way in which a pod left.
+type How string
+
+// The ways.
+const (
+	Evicted How = "evicted"
+	// Surged pods were evicted once their replacement was available.
+	Surged How = "surged"
+	// Deleted pods went without asking their budget: for a deadline, or --disable-eviction.
+	Deleted How = "deleted"
+	// Vanished pods were removed by someone else, or by an earlier run.
+	Vanished How = "vanished"
+	// Remains is for a pod that nobody has told to stop.
+	Remains How = "remains"
+)
+
+// UncordonResult is what undoing drains did.
+type UncordonResult struct {
+	Header
+	Nodes    []UncordonedNode `json:"nodes"`
+	Findings []Finding        `json:"findings"`
+}
+
+// UncordonedNode is what was undone on one node.
+type UncordonedNode struct {
+	Name string `json:"name"`
+	// Lifted is true if a cordon was removed, and Cordoned if one remains.
+	Lifted   bool `json:"lifted"`
+	Cordoned bool `json:"cordoned"`
+	// Restored lists the released pods that were given back to their ReplicaSets.
+	Restored []ref.Object `json:"restored"`
+	// Placeholders counts those that were removed.
+	Placeholders int `json:"placeholders"`
+}
