@@ -18,6 +18,7 @@ var SchemeGroupVersion = schema.GroupVersion{Group: "slackwater.dev", Version: "
 // AddToScheme registers the kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(SchemeGroupVersion,
+		&Headroom{}, &HeadroomList{},
 		&NodeDisruption{}, &NodeDisruptionList{},
 	)
 	metav1.AddToGroupVersion(scheme, SchemeGroupVersion)

@@ -17,6 +17,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/slackwater-dev/slackwater/api/v1alpha1"
 	"github.com/slackwater-dev/slackwater/internal/ref"
 	"github.com/slackwater-dev/slackwater/internal/result"
 )
@@ -75,6 +76,8 @@ type Snapshot struct {
 	StorageCapacities Set[*storagev1.CSIStorageCapacity]
 	Attachments       Set[*storagev1.VolumeAttachment]
 
+	Headrooms Set[*v1alpha1.Headroom]
+
 	podsOn map[string][]*corev1.Pod
 	podsOf map[ref.Object][]*corev1.Pod
 }
@@ -87,6 +90,7 @@ func (s *Snapshot) sets() []anySet {
 		&s.Budgets, &s.PriorityClasses, &s.RuntimeClasses, &s.LimitRanges, &s.Quotas,
 		&s.Services, &s.Ingresses,
 		&s.Volumes, &s.Claims, &s.StorageClasses, &s.CSINodes, &s.CSIDrivers, &s.StorageCapacities, &s.Attachments,
+		&s.Headrooms,
 	}
 }
 

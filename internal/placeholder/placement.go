@@ -1,0 +1,177 @@
+package placeholder
+
+import (
+	"maps"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+)
+
+// placeLike gives spec the placement of pod, which it takes apart.
+func placeLike(spec *corev1.PodSpec, snapshot *cluster.Snapshot, pod *corev1.Pod, opts Options) {
+	r := rewriter{pod: pod, group: &metav1.LabelSelector{MatchLabels: opts.Labels}}
+	if namespace := snapshot.Namespaces.Get("", pod.Namespace); namespace != nil {
+		r.namespace = namespace.Labels
+	}
+	for _, term := range cluster.AffinityTerms(&pod.Spec) {
+		if len(term.Namespaces) == 0 && term.NamespaceSelector == nil {
+			term.Namespaces = []string{pod.Namespace}
+		}
+		// Admission has merged these into the selector.
+		term.MatchLabelKeys, term.MismatchLabelKeys = nil, nil
+	}
+	stated := ptr.Deref(pod.Spec.Affinity, corev1.Affinity{})
+	affinity := corev1.Affinity{
+		NodeAffinity:    stated.NodeAffinity,
+		PodAffinity:     r.attraction(stated.PodAffinity, opts.First),
+		PodAntiAffinity: r.repulsion(stated.PodAntiAffinity),
+	}
+	if affinity != (corev1.Affinity{}) {
+		spec.Affinity = &affinity
+	}
+	spec.NodeSelector, spec.Tolerations, spec.SchedulerName = pod.Spec.NodeSelector, pod.Spec.Tolerations, pod.Spec.SchedulerName
+	spec.TopologySpreadConstraints = r.spreads()
+	for _, volume := range boundVolumes(snapshot, pod) {
+		if reach := volume.Spec.NodeAffinity; reach != nil && reach.Required != nil {
+			Confine(spec, reach.Required.NodeSelectorTerms...)
+		}
+	}
+}
+
+// rewriter turns a pod's rules about its own kind into rules about a group of placeholders.
+type rewriter struct {
+	pod       *corev1.Pod
+	namespace labels.Set
+	group     *metav1.LabelSelector
+}
+
+func matches(selector *metav1.LabelSelector, set labels.Set) bool {
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	return err == nil && parsed.Matches(set)
+}
+
+func (r rewriter) selectsItself(term corev1.PodAffinityTerm) bool {
+	inScope := slices.Contains(term.Namespaces, r.pod.Namespace) || matches(term.NamespaceSelector, r.namespace)
+	return inScope && matches(term.LabelSelector, r.pod.Labels)
+}
+
+func (r rewriter) onGroup(terms []corev1.PodAffinityTerm) (repeats []corev1.PodAffinityTerm) {
+	for _, term := range terms {
+		if r.selectsItself(term) {
+			repeats = append(repeats, corev1.PodAffinityTerm{LabelSelector: r.group, TopologyKey: term.TopologyKey})
+		}
+	}
+	return repeats
+}
+
+func (r rewriter) withRepeats(terms []corev1.WeightedPodAffinityTerm) []corev1.WeightedPodAffinityTerm {
+	for _, term := range terms {
+		for _, repeat := range r.onGroup([]corev1.PodAffinityTerm{term.PodAffinityTerm}) {
+			terms = append(terms, corev1.WeightedPodAffinityTerm{Weight: term.Weight, PodAffinityTerm: repeat})
+		}
+	}
+	return terms
+}
+
+// attraction cannot add required terms: the scheduler wants one pod that
+// matches them all, and none is both the workload's and a placeholder. So the
+// placeholders stay near the workload or, until it has a pod, near each other.
+func (r rewriter) attraction(stated *corev1.PodAffinity, first bool) *corev1.PodAffinity {
+	if stated == nil {
+		return nil
+	}
+	required := stated.RequiredDuringSchedulingIgnoredDuringExecution
+	if repeats := r.onGroup(required); first && len(repeats) == len(required) {
+		required = repeats
+	}
+	return &corev1.PodAffinity{
+		RequiredDuringSchedulingIgnoredDuringExecution:  required,
+		PreferredDuringSchedulingIgnoredDuringExecution: r.withRepeats(stated.PreferredDuringSchedulingIgnoredDuringExecution),
+	}
+}
+
+func (r rewriter) repulsion(stated *corev1.PodAntiAffinity) *corev1.PodAntiAffinity {
+	terms := ptr.Deref(stated, corev1.PodAntiAffinity{})
+	required := terms.RequiredDuringSchedulingIgnoredDuringExecution
+	// Pod Security forbids a host port, but its effect can be had: one such pod a node.
+	if own := lastingLabels(r.pod); hasHostPort(r.pod) && len(own) > 0 {
+		required = append(required, corev1.PodAffinityTerm{
+			LabelSelector: &metav1.LabelSelector{MatchLabels: own}, Namespaces: []string{r.pod.Namespace}, TopologyKey: corev1.LabelHostname,
+		})
+	}
+	if stated == nil && required == nil {
+		return nil
+	}
+	return &corev1.PodAntiAffinity{
+		RequiredDuringSchedulingIgnoredDuringExecution:  append(required, r.onGroup(required)...),
+		PreferredDuringSchedulingIgnoredDuringExecution: r.withRepeats(terms.PreferredDuringSchedulingIgnoredDuringExecution),
+	}
+}
+
+// spreads leaves out a spread over other pods: none can count beyond its own namespace.
+func (r rewriter) spreads() (spreads []corev1.TopologySpreadConstraint) {
+	for _, spread := range r.pod.Spec.TopologySpreadConstraints {
+		if matches(spread.LabelSelector, r.pod.Labels) {
+			spread.LabelSelector, spread.MatchLabelKeys = r.group, nil
+			spreads = append(spreads, spread)
+		}
+	}
+	return spreads
+}
+
+// lastingLabels leaves out those that differ between the pods of one workload.
+func lastingLabels(pod *corev1.Pod) map[string]string {
+	lasting := maps.Clone(pod.Labels)
+	for _, key := range []string{
+		appsv1.DefaultDeploymentUniqueLabelKey, appsv1.StatefulSetRevisionLabel, appsv1.StatefulSetPodNameLabel, appsv1.PodIndexLabel,
+		batchv1.JobCompletionIndexAnnotation, corev1.LabelTopologyZone, corev1.LabelTopologyRegion,
+	} {
+		delete(lasting, key)
+	}
+	return lasting
+}
+
+func hasHostPort(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers), func(c corev1.Container) bool {
+		return slices.ContainsFunc(c.Ports, func(port corev1.ContainerPort) bool { return port.HostPort != 0 })
+	})
+}
+
+func boundVolumes(snapshot *cluster.Snapshot, pod *corev1.Pod) (volumes []*corev1.PersistentVolume) {
+	for _, mounted := range pod.Spec.Volumes {
+		if mounted.PersistentVolumeClaim == nil {
+			continue
+		}
+		if claim := snapshot.Claims.Get(pod.Namespace, mounted.PersistentVolumeClaim.ClaimName); claim != nil {
+			if volume := snapshot.Volumes.Get("", claim.Spec.VolumeName); volume != nil {
+				volumes = append(volumes, volume)
+			}
+		}
+	}
+	return volumes
+}
+
+// Confine keeps a placeholder to those of its nodes that also match one of the terms.
+func Confine(spec *corev1.PodSpec, oneOf ...corev1.NodeSelectorTerm) {
+	affinity := ptr.Deref(spec.Affinity, corev1.Affinity{})
+	nodes := ptr.Deref(affinity.NodeAffinity, corev1.NodeAffinity{})
+	stated := ptr.Deref(nodes.RequiredDuringSchedulingIgnoredDuringExecution, corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{}}})
+	var both []corev1.NodeSelectorTerm
+	for _, a := range stated.NodeSelectorTerms {
+		for _, b := range oneOf {
+			both = append(both, corev1.NodeSelectorTerm{
+				MatchExpressions: slices.Concat(a.MatchExpressions, b.MatchExpressions), MatchFields: slices.Concat(a.MatchFields, b.MatchFields),
+			})
+		}
+	}
+	nodes.RequiredDuringSchedulingIgnoredDuringExecution = &corev1.NodeSelector{NodeSelectorTerms: both}
+	affinity.NodeAffinity = &nodes
+	spec.Affinity = &affinity
+}
