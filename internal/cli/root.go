@@ -55,6 +55,8 @@ func newRoot(program string) *cobra.Command {
 	addGroup(root, groupAct, "Changes to the cluster:")
 	addGroup(root, groupRun, "Long-running parts:",
 		newControllerCommand(),
+		newAgentCommand(),
+		newCanaryCommand(),
 	)
 	adaptHelp(root)
 	return root

@@ -18,6 +18,9 @@ const NoticeAnnotation = "slackwater.dev/notice"
 // times are approximate, but a machine that outlives them by this much was spared.
 const NoticeLapse = 5 * time.Minute
 
+// AdviceLife is the longest that Advice keeps a node cordoned.
+const AdviceLife = 10 * time.Minute
+
 const maxNoticeBytes = 1024
 
 // NoticeKind is what the cloud has announced.
@@ -32,6 +35,9 @@ const (
 	// Advice means that a preemption has become likely. None may follow.
 	Advice NoticeKind = "Advice"
 )
+
+// NoticeKinds lists them all.
+var NoticeKinds = []NoticeKind{Preemption, Maintenance, Advice}
 
 // Notice says that a machine is about to stop.
 type Notice struct {
@@ -68,10 +74,12 @@ func (n *Notice) parse(text string) error {
 		return err
 	case n.Version != 0 && n.Version != Version:
 		return fmt.Errorf("it has version %d, and this release reads version %d", n.Version, Version)
-	case !slices.Contains([]NoticeKind{Preemption, Maintenance, Advice}, n.Kind):
+	case !slices.Contains(NoticeKinds, n.Kind):
 		return fmt.Errorf("kind is %q, not %s, %s or %s", n.Kind, Preemption, Maintenance, Advice)
 	case n.ID == "" || n.BootID == "" || n.Deadline.IsZero():
 		return errors.New("it needs an id, a bootID and a deadline")
+	case n.Deadline.Year() < 2000 || n.Deadline.Year() > 2200: // Durations reach no further.
+		return fmt.Errorf("its deadline is in the year %d", n.Deadline.Year())
 	}
 	return nil
 }
@@ -79,8 +87,29 @@ func (n *Notice) parse(text string) error {
 // String returns the annotation's value.
 func (n Notice) String() string {
 	n.Deadline = n.Deadline.UTC()
-	text, _ := json.Marshal(n) // Only a year past 9999 fails, and none can be parsed.
+	text, _ := json.Marshal(n) // Only a year past 9999 fails, and Check refuses that.
 	return string(text)
+}
+
+// Check fails if NoticeOf could not read the notice back.
+func (n Notice) Check() error { return new(Notice).parse(n.String()) }
+
+// NoticePatch is the merge patch that sets a Node's notice, or removes it if n
+// is nil. With a resourceVersion, it applies only to that version of the Node.
+func NoticePatch(n *Notice, resourceVersion string) []byte {
+	var patch struct {
+		Metadata struct {
+			ResourceVersion string             `json:"resourceVersion,omitempty"`
+			Annotations     map[string]*string `json:"annotations"`
+		} `json:"metadata"`
+	}
+	patch.Metadata.ResourceVersion = resourceVersion
+	patch.Metadata.Annotations = map[string]*string{NoticeAnnotation: nil}
+	if n != nil {
+		patch.Metadata.Annotations[NoticeAnnotation] = new(n.String())
+	}
+	text, _ := json.Marshal(patch) // It holds only strings.
+	return text
 }
 
 // LapsesAt is when the notice stops counting.

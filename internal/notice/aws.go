@@ -20,11 +20,7 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/nodestate"
 )
 
-const (
-	// adviceLife is how long a rebalance recommendation, which states no end, stays news.
-	adviceLife     = 10 * time.Minute
-	awsEventLayout = "2 Jan 2006 15:04:05 GMT"
-)
+const awsEventLayout = "2 Jan 2006 15:04:05 GMT"
 
 func awsFeeds(s *service) []feed {
 	// With the endpoint and state given, the SDK looks at neither the environment nor its own address.
@@ -98,7 +94,9 @@ func awsRebalance(body []byte) ([]Notice, error) {
 		return nil, malformed(body)
 	}
 	id := fmt.Sprintf("aws-rebalance-%d", advice.NoticeTime.Unix())
-	return []Notice{{ID: id, Kind: nodestate.Advice, Deadline: advice.NoticeTime.Add(adviceLife)}}, nil
+	// It states no end, so it gets the deadline that makes it lapse with its cordon.
+	deadline := advice.NoticeTime.Add(nodestate.AdviceLife - nodestate.NoticeLapse)
+	return []Notice{{ID: id, Kind: nodestate.Advice, Deadline: deadline}}, nil
 }
 
 func awsScheduled(body []byte) (notices []Notice, err error) {

@@ -29,16 +29,27 @@ const (
 // CloudOf reads the cloud from a Node's providerID.
 func CloudOf(providerID string) (Cloud, bool) {
 	scheme, _, found := strings.Cut(providerID, "://")
-	cloud := Cloud(scheme)
-	return cloud, found && (cloud == GCE || cloud == AWS || cloud == Azure)
+	return Cloud(scheme), found && Cloud(scheme).Known()
 }
+
+// Known reports whether c is one of the clouds above.
+func (c Cloud) Known() bool { return c == GCE || c == AWS || c == Azure }
+
+// Issued reports whether a notice's ID is one of this cloud's.
+func (c Cloud) Issued(id string) bool { return strings.HasPrefix(id, string(c)+"-") }
 
 // Notice is one announcement. Where the cloud states no time, the deadline
 // counts from the reading, so only the first reading of an ID has it right.
 type Notice struct {
+	// ID starts with the cloud's name and a hyphen.
 	ID       string
 	Kind     nodestate.NoticeKind
 	Deadline time.Time
+}
+
+// OfBoot returns the notice as a Node stores it.
+func (n Notice) OfBoot(bootID string) nodestate.Notice {
+	return nodestate.Notice{ID: n.ID, Kind: n.Kind, BootID: bootID, Deadline: n.Deadline.Truncate(time.Second)}
 }
 
 // Config says which service to read.
@@ -96,8 +107,8 @@ func CheckURL(text string) error {
 
 // Compare puts the more urgent notice first: a preemption, then maintenance
 // within a day, then advice, then maintenance that is further off.
-func Compare(a, b Notice, now time.Time) int {
-	rank := func(n Notice) int {
+func Compare(a, b nodestate.Notice, now time.Time) int {
+	rank := func(n nodestate.Notice) int {
 		switch {
 		case n.Kind == nodestate.Preemption:
 			return 0

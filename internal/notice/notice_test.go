@@ -35,7 +35,7 @@ func TestWhatEachCloudAnnounces(t *testing.T) {
 		{"live migration", notice.GCE, mock.GCEMaintenance, "MIGRATE_ON_HOST_MAINTENANCE", none, 0},
 		{"spot", notice.AWS, mock.AWSSpot, spot("terminate"), nodestate.Preemption, 2 * time.Minute},
 		{"hibernation has no lead time", notice.AWS, mock.AWSSpot, spot("hibernate"), nodestate.Preemption, 0},
-		{"rebalance", notice.AWS, mock.AWSRebalance, mock.AWSAdvice(now), nodestate.Advice, 10 * time.Minute},
+		{"rebalance", notice.AWS, mock.AWSRebalance, mock.AWSAdvice(now), nodestate.Advice, 5 * time.Minute},
 		{"retirement next week", notice.AWS, mock.AWSScheduled, scheduled("instance-retirement", "active"), nodestate.Maintenance, days},
 		{"cancelled", notice.AWS, mock.AWSScheduled, scheduled("system-reboot", "canceled"), none, 0},
 		{"completed", notice.AWS, mock.AWSScheduled, scheduled("system-reboot", "completed"), none, 0},

@@ -59,7 +59,7 @@ func (f feed) follow(ctx context.Context, report func([]Notice, error)) {
 		if ctx.Err() != nil {
 			return
 		}
-		if err != nil {
+		if notices, err = storable(notices, err); err != nil {
 			err = fmt.Errorf("reading %s: %w", f.name, err)
 			next = next.Add(pollInterval - f.every)
 		}
@@ -69,6 +69,18 @@ func (f feed) follow(ctx context.Context, report func([]Notice, error)) {
 		case <-time.After(time.Until(next)):
 		}
 	}
+}
+
+// storable turns a notice that no Node could hold into a failure of the read.
+func storable(notices []Notice, err error) (kept []Notice, _ error) {
+	for _, n := range notices {
+		if invalid := n.OfBoot("00000000-0000-0000-0000-000000000000").Check(); invalid != nil {
+			err = fmt.Errorf("the event %.100q is malformed: %w", n.ID, invalid)
+		} else {
+			kept = append(kept, n)
+		}
+	}
+	return kept, err
 }
 
 func (s *feedState) update(notices []Notice, err error) {
