@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/slackwater-dev/slackwater/api/v1alpha1"
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/render"
+	"github.com/slackwater-dev/slackwater/internal/restarts"
+	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/source"
+)
+
+func newRestartsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "restarts [--since SNAPSHOT]",
+		Short: "Find restarts that kubectl get pods hides",
+		Long: `Find the times that a node's containers all died and came back. When a machine is replaced under
+its old name, its pods keep their age and show no restart.
+
+A restart is certain if the controller recorded it, or if it shows against an earlier snapshot.
+From one snapshot alone it is suspected.`,
+		Example: `  slackwater restarts
+  slackwater restarts --since yesterday.json -o wide`,
+		Args: cobra.NoArgs,
+	}
+	input, output := addClusterFlags(cmd), addOutputFlag(cmd)
+	cmd.Flags().Lookup("namespace").Usage = "Show only this namespace's pods, and the restarts that hit them"
+	since := cmd.Flags().StringArray("since", nil, "Compare with this earlier `SNAPSHOT` (file, folder, or - for standard input); repeatable")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		earlier, err := readEarlier(cmd, input, *since)
+		if err != nil {
+			return err
+		}
+		snapshot, err := input.read(cmd)
+		if err != nil {
+			return err
+		}
+		if err := checkForRestarts(snapshot, "the input"); err != nil {
+			return err
+		}
+		if earlier != nil && earlier.TakenAt.After(snapshot.TakenAt) {
+			return fmt.Errorf("--since is of %s, and the cluster of %s: give --since the earlier of the two",
+				earlier.TakenAt.UTC().Format(time.RFC3339), snapshot.TakenAt.UTC().Format(time.RFC3339))
+		}
+		ledger, unread, err := readLedger(cmd, input)
+		if err != nil {
+			return err
+		}
+		report := restarts.Find(snapshot, restarts.Options{Ledger: ledger, Since: earlier, Namespace: input.onlyNamespace()})
+		report.Findings = result.SortFindings(append(report.Findings, unread...))
+		return output.print(cmd, report, func(p *render.Printer) { p.Restarts(report) })
+	}
+	return cmd
+}
+
+// readEarlier returns nil without --since.
+func readEarlier(cmd *cobra.Command, input *clusterFlags, paths []string) (*cluster.Snapshot, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	if _, err := time.ParseDuration(paths[0]); err == nil {
+		return nil, usageError(cmd, fmt.Errorf("--since takes a file that 'slackwater snapshot' saved, not a time: if the file is called %[1]s, write ./%[1]s", paths[0]))
+	}
+	if slices.Contains(paths, source.Stdin) && slices.Contains(input.from, source.Stdin) {
+		return nil, errors.New("--from and --since cannot both read standard input: put one in a file")
+	}
+	earlier, err := source.Files(cmd.Context(), paths, cmd.InOrStdin(), input.namespace())
+	if err != nil {
+		return nil, fmt.Errorf("--since: %w", err)
+	}
+	return earlier, checkForRestarts(earlier, "--since")
+}
+
+func checkForRestarts(snapshot *cluster.Snapshot, name string) error {
+	if err := snapshot.CheckListed("Node", "Pod"); err != nil {
+		return err
+	}
+	if len(snapshot.Nodes) == 0 {
+		return fmt.Errorf("%s has no Nodes, and this command needs them: save the whole cluster with 'slackwater snapshot'", name)
+	}
+	return nil
+}
+
+// readLedger returns the controller's records, or a finding if they are there and may not be read.
+func readLedger(cmd *cobra.Command, input *clusterFlags) ([]v1alpha1.NodeDisruption, []result.Finding, error) {
+	if len(input.from) > 0 {
+		return nil, nil, nil
+	}
+	config, err := input.restConfig()
+	if err != nil {
+		return nil, nil, err
+	}
+	records, err := source.Ledger(cmd.Context(), config)
+	switch {
+	case apierrors.IsNotFound(err): // The chart is not installed.
+		return nil, nil, nil
+	case apierrors.IsForbidden(err):
+		return nil, []result.Finding{{
+			Code: result.InputIncomplete, Severity: result.Warning,
+			Message: "NodeDisruption objects could not be listed, so the answer leaves out what a controller has recorded.",
+			Remedy:  "Read the cluster as a user who may list nodedisruptions.slackwater.dev.",
+		}}, nil
+	}
+	return records, nil, err
+}

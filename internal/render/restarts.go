@@ -1,0 +1,84 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/words"
+)
+
+// Restarts writes a headline, a row for each restart, and then the pods that hide one.
+func (p *Printer) Restarts(report result.Restarts) {
+	p.restartsHeadline(report.Restarts)
+	p.Gap()
+	p.Findings(report.Findings)
+	p.Gap()
+	table := NewTable("NODE", "BACK AT", "DOWN", "CAUSE", "PODS", "SILENT", "CERTAIN", "EVIDENCE")
+	pods := NewTable("POD", "NODE", "BACK AT", "SILENT")
+	for _, r := range report.Restarts {
+		down, at := "", r.At.Format(time.RFC3339)
+		if r.DownSeconds != nil {
+			down = (time.Duration(*r.DownSeconds) * time.Second).String()
+		}
+		table.Add(r.Node, at, down, r.Cause, fmt.Sprint(len(r.Pods)), fmt.Sprint(len(silentPods(r))), yesNo(r.Certain), r.Evidence)
+		for _, pod := range r.Pods {
+			pods.Add(pod.Pod.String(), r.Node, at, yesNo(pod.Silent))
+		}
+	}
+	p.Table(table)
+	p.Gap()
+	if p.Wide {
+		p.Table(pods)
+	} else {
+		p.hiddenRestarts(report.Restarts)
+	}
+	if slices.ContainsFunc(report.Restarts, func(r result.Restart) bool { return !r.Certain }) {
+		p.Gap()
+		p.Linef(Faint, "One snapshot can only suggest a restart. To be certain, compare with an earlier one (--since), or run the controller.")
+	}
+}
+
+func (p *Printer) restartsHeadline(restarts []result.Restart) {
+	if len(restarts) == 0 {
+		p.Linef(Good, "No node shows signs of a restart.")
+		return
+	}
+	var suspected, silent int
+	for _, r := range restarts {
+		silent += len(silentPods(r))
+		if !r.Certain {
+			suspected++
+		}
+	}
+	count := words.Count(len(restarts), "node restart")
+	if suspected == len(restarts) {
+		count = words.Count(suspected, "suspected node restart")
+	} else if suspected > 0 {
+		count += fmt.Sprintf(", %d of them suspected", suspected)
+	}
+	if silent == 0 {
+		p.Linef(Strong, "Found %s.", count)
+		return
+	}
+	p.Linef(Risky, "Found %s. %s started again uncounted.", count, words.Count(silent, "pod"))
+}
+
+func (p *Printer) hiddenRestarts(restarts []result.Restart) {
+	for _, r := range restarts {
+		if pods := silentPods(r); len(pods) > 0 {
+			p.Linef(Plain, "RESTARTS does not show it for %s, on %s.", words.List(pods), r.Node)
+		}
+	}
+}
+
+func silentPods(r result.Restart) (pods []ref.Object) {
+	for _, pod := range r.Pods {
+		if pod.Silent {
+			pods = append(pods, pod.Pod)
+		}
+	}
+	return pods
+}
