@@ -65,8 +65,9 @@ type Snapshot struct {
 	LimitRanges     Set[*corev1.LimitRange]
 	Quotas          Set[*corev1.ResourceQuota]
 
-	Services  Set[*corev1.Service]
-	Ingresses Set[*networkingv1.Ingress]
+	Services       Set[*corev1.Service]
+	Ingresses      Set[*networkingv1.Ingress]
+	BackendConfigs Set[*BackendConfig]
 
 	Volumes           Set[*corev1.PersistentVolume]
 	Claims            Set[*corev1.PersistentVolumeClaim]
@@ -88,7 +89,7 @@ func (s *Snapshot) sets() []anySet {
 		&s.Deployments, &s.ReplicaSets, &s.ReplicationControllers, &s.StatefulSets, &s.DaemonSets,
 		&s.Jobs, &s.CronJobs, &s.Autoscalers,
 		&s.Budgets, &s.PriorityClasses, &s.RuntimeClasses, &s.LimitRanges, &s.Quotas,
-		&s.Services, &s.Ingresses,
+		&s.Services, &s.Ingresses, &s.BackendConfigs,
 		&s.Volumes, &s.Claims, &s.StorageClasses, &s.CSINodes, &s.CSIDrivers, &s.StorageCapacities, &s.Attachments,
 		&s.Headrooms,
 	}

@@ -49,6 +49,23 @@ const (
 	ChangeRefused        Code = "change-refused"
 )
 
+// Placement.
+const (
+	SingleReplica           Code = "single-replica"
+	OneFailureDomain        Code = "one-failure-domain"
+	AllOnSpot               Code = "all-on-spot"
+	GraceExceedsNotice      Code = "grace-exceeds-notice"
+	OutrankedByDefaultClass Code = "outranked-by-default-class"
+)
+
+// Traffic.
+const (
+	LBFasterThanProbe   Code = "lb-faster-than-probe"
+	LBCheckInvalid      Code = "lb-check-invalid"
+	PreStopExceedsGrace Code = "prestop-exceeds-grace"
+	PreStopMissing      Code = "prestop-missing"
+)
+
 // Input, and what the model cannot see.
 const (
 	InputIncomplete Code = "input-incomplete"
@@ -59,6 +76,7 @@ const (
 
 // Placeholders.
 const (
+	PlaceholderBelowCutoff  Code = "placeholder-below-cutoff"
 	PlaceholderDisplaced    Code = "placeholder-displaced"
 	PlaceholderJobCollapses Code = "placeholder-job-collapses"
 	PlaceholderSlowExit     Code = "placeholder-slow-exit"

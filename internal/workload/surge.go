@@ -59,7 +59,7 @@ func SurgeRefusal(snapshot *cluster.Snapshot, d *appsv1.Deployment, pod *corev1.
 	case pod.Labels[hashLabel] == "":
 		return "the pod has no " + hashLabel + " label to release it by"
 	}
-	if volume := exclusiveVolume(snapshot, pod); volume != "" {
+	if volume := ExclusiveVolume(snapshot, pod); volume != "" {
 		return fmt.Sprintf("volume %s may be attached to only one node", volume)
 	}
 	for _, service := range snapshot.Services.In(pod.Namespace) {
@@ -92,9 +92,9 @@ func rollingOut(snapshot *cluster.Snapshot, d *appsv1.Deployment) bool {
 	return scaled > 1 || behind
 }
 
-// exclusiveVolume names a volume that two pods on two nodes cannot share. A
+// ExclusiveVolume names a volume that two pods on two nodes cannot share. A
 // claim that is not in the input may be one.
-func exclusiveVolume(snapshot *cluster.Snapshot, pod *corev1.Pod) string {
+func ExclusiveVolume(snapshot *cluster.Snapshot, pod *corev1.Pod) string {
 	for _, v := range pod.Spec.Volumes {
 		if v.AWSElasticBlockStore != nil || v.GCEPersistentDisk != nil || v.AzureDisk != nil {
 			return v.Name
