@@ -52,6 +52,7 @@ func newRoot(program string) *cobra.Command {
 	addGroup(root, groupAsk, "Questions, which change nothing:",
 		newNodesCommand(),
 		newRestartsCommand(),
+		newSnapshotCommand(),
 	)
 	addGroup(root, groupAct, "Changes to the cluster:")
 	addGroup(root, groupRun, "Long-running parts:",

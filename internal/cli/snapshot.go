@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slackwater-dev/slackwater/internal/render"
+	"github.com/slackwater-dev/slackwater/internal/source"
+	"github.com/slackwater-dev/slackwater/internal/words"
+)
+
+func newSnapshotCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "snapshot --out FILE",
+		Short: "Save the cluster for offline use",
+		Long: `Save the cluster to a file, from which every command with --from answers as it would have live.
+The file has only the fields that Slackwater reads: no Secrets, ConfigMaps, environment values or command lines.
+Only you can read it, and it replaces an older file only once it is whole.`,
+		Example: `  slackwater snapshot --out cluster.json
+  slackwater snapshot --from support-bundle.tar.gz --out cluster.json.gz`,
+		Args: cobra.NoArgs,
+	}
+	input := addClusterFlags(cmd)
+	out := cmd.Flags().String("out", "", "Write to this `FILE`, compressed if it ends in .gz, or to standard output for -")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *out == "" {
+			return usageError(cmd, errors.New("say where to save it: --out FILE, or --out - for standard output"))
+		}
+		snapshot, err := input.read(cmd)
+		if err != nil {
+			return err
+		}
+		if *out == "-" {
+			err = source.Write(cmd.Context(), cmd.OutOrStdout(), snapshot)
+		} else {
+			err = source.Save(cmd.Context(), *out, snapshot)
+		}
+		if err != nil {
+			return err
+		}
+		p := render.NewPrinter(cmd.ErrOrStderr())
+		p.Findings(snapshot.Gaps())
+		if *out != "-" {
+			nodes, pods := len(snapshot.Nodes), len(snapshot.Pods)
+			p.Linef(render.Plain, "Saved %s, %s and %s to %s.", words.Count(nodes, "node"), words.Count(pods, "pod"),
+				words.Count(len(snapshot.Objects())-nodes-pods, "other object"), *out)
+		}
+		return p.Flush()
+	}
+	return cmd
+}

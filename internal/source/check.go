@@ -1,0 +1,82 @@
+package source
+
+import (
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+)
+
+// check finds what the API server would refuse and a plan could not rest on.
+// The fault is "" for a sound object.
+func check(o cluster.Object) (fault, remedy string) {
+	if o.GetName() == "" && o.GetGenerateName() == "" {
+		return "has no name", "Set metadata.name."
+	}
+	spec, runsPods := podSpecOf(o)
+	if !runsPods {
+		return "", ""
+	}
+	if _, isPod := o.(*corev1.Pod); isPod && len(spec.Containers) == 0 {
+		return "has no containers", "Give the whole Pod."
+	}
+	if spec == nil || len(spec.Containers) == 0 {
+		return "has no pod template", "If it is a patch, give the whole object, as 'kubectl kustomize' prints it."
+	}
+	if replicas := replicasOf(o); replicas != nil && *replicas != nil && **replicas < 0 {
+		return fmt.Sprintf("has %d replicas", **replicas), "Set spec.replicas to 0 or more."
+	}
+	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
+		for i := range containers {
+			if name := negative(containers[i].Resources.Requests, containers[i].Resources.Limits); name != "" {
+				return fmt.Sprintf("asks for a negative amount of %s in container %s", name, containers[i].Name), "Ask for 0 or more."
+			}
+		}
+	}
+	return "", ""
+}
+
+// negative returns the first resource, by name, that is below 0.
+func negative(lists ...corev1.ResourceList) corev1.ResourceName {
+	var names []corev1.ResourceName
+	for _, list := range lists {
+		for name, amount := range list {
+			if amount.Sign() < 0 {
+				names = append(names, name)
+			}
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return slices.Min(names)
+}
+
+func podSpecOf(o cluster.Object) (spec *corev1.PodSpec, runsPods bool) {
+	switch o := o.(type) {
+	case *corev1.Pod:
+		return &o.Spec, true
+	case *appsv1.Deployment:
+		return &o.Spec.Template.Spec, true
+	case *appsv1.ReplicaSet:
+		return &o.Spec.Template.Spec, true
+	case *appsv1.StatefulSet:
+		return &o.Spec.Template.Spec, true
+	case *appsv1.DaemonSet:
+		return &o.Spec.Template.Spec, true
+	case *batchv1.Job:
+		return &o.Spec.Template.Spec, true
+	case *batchv1.CronJob:
+		return &o.Spec.JobTemplate.Spec.Template.Spec, true
+	case *corev1.ReplicationController:
+		if o.Spec.Template == nil {
+			return nil, true
+		}
+		return &o.Spec.Template.Spec, true
+	}
+	return nil, false
+}

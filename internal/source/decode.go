@@ -1,0 +1,136 @@
+package source
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/result"
+)
+
+// entry is one thing that the input held. With no more than its place, it
+// stands for an object of a kind that we do not read.
+type entry struct {
+	file *file
+	line int
+
+	object cluster.Object
+	// saved is true for an object of a snapshot.
+	saved    bool
+	finding  *result.Finding
+	snapshot *snapshotHeader
+	page     *listPage
+	// postponed is an item whose kind its list states only later.
+	postponed *piece
+}
+
+// listPage is a typed list, as the API server sends it.
+type listPage struct {
+	kind string
+	last bool
+}
+
+// decoder turns pieces into entries. It has no state, so every core can use it.
+type decoder struct {
+	namespace string
+	toApply   bool
+}
+
+var (
+	errNoKind    = errors.New("this object states no kind, and no list around it does: add its apiVersion and kind")
+	errNoObject  = errors.New("this is no Kubernetes object, as it has no apiVersion and kind: save objects with kubectl's -o json or -o yaml")
+	errListNoEnd = errors.New("this list states no kind, which kubectl writes last, so the file was probably cut off: save or copy it again")
+)
+
+func (d decoder) decode(entries []entry, p *piece) ([]entry, error) {
+	if p.syntax == logsMarker {
+		return append(entries, entry{file: p.file, line: p.line, finding: &clusterInfoGap}), nil
+	}
+	p, h, err := p.parse()
+	if err != nil || h.empty {
+		return entries, err
+	}
+	e := entry{file: p.file, line: p.line}
+	if h.Kind == "" && p.isItem && !h.isList {
+		if p.within.Kind == "" && p.list != nil {
+			e.postponed = p
+			return append(entries, e), nil
+		}
+		h.Kind, h.APIVersion = strings.TrimSuffix(p.within.Kind, "List"), cmp.Or(h.APIVersion, p.within.APIVersion)
+	}
+	switch k := kindStated(h.GroupVersionKind()); {
+	case k != nil:
+		err = d.object(&e, p, k, h.TypeMeta)
+	case h.isList:
+		return d.list(entries, p, h)
+	case h.Kind == "Status":
+		err = refusal(p)
+	case h.Kind != "":
+	case h.hasMetadata && (h.APIVersion != "" || p.isItem || !p.file.found):
+		err = p.file.errorAt(p.line, errNoKind)
+	case p.file.found:
+		return entries, nil
+	default:
+		err = p.file.errorAt(p.line, errNoObject)
+	}
+	return append(entries, e), err
+}
+
+// list decodes what is left of a list: its own fields, and the items that were not split off.
+func (d decoder) list(entries []entry, p *piece, h head) (_ []entry, err error) {
+	if !p.isItem {
+		*p.list = h.TypeMeta
+	}
+	e := entry{file: p.file, line: p.line}
+	switch {
+	case h.Kind == "" && h.APIVersion != "":
+		err = p.file.errorAt(p.lineAt(int64(len(p.text))), errListNoEnd)
+	case isSnapshot(h.TypeMeta):
+		e.snapshot, err = readSnapshotHeader(p)
+	default:
+		e.page = pageOf(p, h)
+	}
+	if h.Kind != "" {
+		entries = append(entries, e)
+	}
+	line, counted := 0, int64(0)
+	for _, at := range h.items {
+		if err != nil {
+			break
+		}
+		line, counted = line+bytes.Count(p.text[counted:at.from], newline), at.from
+		entries, err = d.decode(entries, &piece{file: p.file, line: p.fileLine(line), text: p.text[at.from:at.to], within: h.TypeMeta, isItem: true})
+	}
+	return entries, err
+}
+
+func pageOf(p *piece, h head) *listPage {
+	var list struct {
+		Metadata metav1.ListMeta `json:"metadata"`
+	}
+	if json.Unmarshal(p.text, &list, lenient) != nil {
+		return nil
+	}
+	return &listPage{kind: h.Kind, last: list.Metadata.Continue == ""}
+}
+
+// refusal reports a saved error, where a list was expected.
+func refusal(p *piece) error {
+	var status metav1.Status
+	if json.Unmarshal(p.text, &status, lenient) != nil || status.Status != metav1.StatusFailure {
+		return nil
+	}
+	return p.file.errorAt(p.line, fmt.Errorf("this is an API server's error, not its objects: %s", status.Message))
+}
+
+var clusterInfoGap = result.Finding{
+	Code: result.InputIncomplete, Severity: result.Warning,
+	Message: "'kubectl cluster-info dump' saves no budgets, StatefulSets, Jobs or volumes, and by default only two namespaces.",
+	Remedy:  "Save the whole cluster with 'slackwater snapshot'.",
+}
