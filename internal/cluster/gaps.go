@@ -8,6 +8,7 @@ import (
 
 	"github.com/slackwater-dev/slackwater/internal/ref"
 	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/words"
 )
 
 // Gaps returns what keeps the snapshot from being the whole cluster: the
@@ -28,7 +29,7 @@ func (s *Snapshot) CheckListed(kinds ...string) error {
 	if len(missing) == 0 {
 		return nil
 	}
-	return fmt.Errorf("no answer is possible, because %s objects could not be listed: read the cluster as a user who may list them in all namespaces", some(missing))
+	return fmt.Errorf("no answer is possible, because %s objects could not be listed: read the cluster as a user who may list them in all namespaces", words.List(missing))
 }
 
 // CheckForVerdict fails if the snapshot lacks what every plan rests on.
@@ -104,18 +105,9 @@ func (g *gap) finding(relation, one, many, remedy string) []result.Finding {
 	if len(names) > 1 {
 		object = many
 	}
-	return incomplete(g.pods, fmt.Sprintf("%s %s %s not in the input: %s.", subject, relation, object, some(names)), remedy)
+	return incomplete(g.pods, fmt.Sprintf("%s %s %s not in the input: %s.", subject, relation, object, words.List(names)), remedy)
 }
 
 func incomplete(objects []ref.Object, message, remedy string) []result.Finding {
 	return []result.Finding{{Code: result.InputIncomplete, Severity: result.Warning, Objects: objects, Message: message, Remedy: remedy}}
-}
-
-// some lists the first few names, and counts the rest.
-func some(names []string) string {
-	const shown = 3
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }

@@ -77,7 +77,8 @@ type Snapshot struct {
 	StorageCapacities Set[*storagev1.CSIStorageCapacity]
 	Attachments       Set[*storagev1.VolumeAttachment]
 
-	Headrooms Set[*v1alpha1.Headroom]
+	Headrooms   Set[*v1alpha1.Headroom]
+	Disruptions Set[*v1alpha1.NodeDisruption]
 
 	podsOn map[string][]*corev1.Pod
 	podsOf map[ref.Object][]*corev1.Pod
@@ -91,7 +92,7 @@ func (s *Snapshot) sets() []anySet {
 		&s.Budgets, &s.PriorityClasses, &s.RuntimeClasses, &s.LimitRanges, &s.Quotas,
 		&s.Services, &s.Ingresses, &s.BackendConfigs,
 		&s.Volumes, &s.Claims, &s.StorageClasses, &s.CSINodes, &s.CSIDrivers, &s.StorageCapacities, &s.Attachments,
-		&s.Headrooms,
+		&s.Headrooms, &s.Disruptions,
 	}
 }
 

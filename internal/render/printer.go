@@ -83,11 +83,3 @@ func (p *Printer) line(text string) {
 	_, _ = p.out.WriteString(text + "\n")
 	p.started, p.gap = true, false
 }
-
-// Count writes a number with its noun: "1 pod", "3 pods".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

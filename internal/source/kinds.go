@@ -18,6 +18,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/slackwater-dev/slackwater/api/v1alpha1"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 )
 
@@ -49,6 +50,8 @@ var kinds = []*kind{
 	kindOf(reduceCSIDriver, storagev1.SchemeGroupVersion, clusterWide, "csidrivers"),
 	kindOf(reduceStorageCapacity, storagev1.SchemeGroupVersion, namespaced, "csistoragecapacities"),
 	kindOf(reduceAttachment, storagev1.SchemeGroupVersion, clusterWide, "volumeattachments"),
+	kindOf(reduceHeadroom, v1alpha1.SchemeGroupVersion, clusterWide, "headrooms"),
+	kindOf(reduceDisruption, v1alpha1.SchemeGroupVersion, clusterWide, "nodedisruptions", "nd"),
 }
 
 type scope bool
@@ -86,6 +89,9 @@ func kindOf[T any, P pointerTo[T]](reduce func(P) P, version schema.GroupVersion
 		reduce:           func(o cluster.Object) cluster.Object { return reduce(o.(P)) },
 	}
 }
+
+// custom reports whether the kind is one of ours, which a cluster need not have.
+func (k *kind) custom() bool { return k.Group == v1alpha1.SchemeGroupVersion.Group }
 
 // KindNamed resolves what kubectl accepts for a kind: Deployment, deployments,
 // deploy or deployment.apps.

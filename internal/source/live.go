@@ -56,11 +56,12 @@ func Live(ctx context.Context, config *rest.Config, chunkSize int64) (*cluster.S
 		return nil, err
 	}
 	for i, k := range kinds {
-		if refusals[i] != nil {
+		// No verdict rests on our own kinds, and RBAC refuses them even where they are not installed.
+		if refusals[i] != nil && !k.custom() {
 			reading.Unlisted = append(reading.Unlisted, k.Kind)
 		}
 	}
-	if len(reading.Unlisted) == len(kinds) {
+	if !slices.Contains(refusals, nil) {
 		return nil, fmt.Errorf("nothing can be listed at %s: %w", config.Host, refusals[0])
 	}
 	slices.Sort(reading.Unlisted)
