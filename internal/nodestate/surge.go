@@ -2,9 +2,11 @@ package nodestate
 
 import (
 	"encoding/json"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // SurgeAnnotation marks a pod that a drain released from its ReplicaSet, so
@@ -36,4 +38,32 @@ func SurgeOf(pod *corev1.Pod) (Surge, bool) {
 	var surge Surge
 	err := json.Unmarshal([]byte(text), &surge)
 	return surge, err == nil && surge.Version == Version && surge.Deployment != ""
+}
+
+// Release takes a pod out of its ReplicaSet, which then starts a replacement. The
+// ReplicaSet stays an owner, though not the controller, so that the garbage
+// collector still removes the pod with its Deployment.
+func Release(pod *corev1.Pod, deployment string) {
+	hash := pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
+	if hash == "" {
+		return
+	}
+	delete(pod.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
+	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, SurgeAnnotation, Surge{Deployment: deployment, Hash: hash}.Annotation())
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
+		owner.Controller = new(false)
+	}
+}
+
+// Restore undoes Release. The ReplicaSet then removes whichever pod it has too many.
+func Restore(pod *corev1.Pod) {
+	surge, released := SurgeOf(pod)
+	if !released {
+		return
+	}
+	delete(pod.Annotations, SurgeAnnotation)
+	metav1.SetMetaDataLabel(&pod.ObjectMeta, appsv1.DefaultDeploymentUniqueLabelKey, surge.Hash)
+	if i := slices.IndexFunc(pod.OwnerReferences, func(o metav1.OwnerReference) bool { return o.Kind == "ReplicaSet" }); i >= 0 && metav1.GetControllerOfNoCopy(pod) == nil {
+		pod.OwnerReferences[i].Controller = new(true)
+	}
 }

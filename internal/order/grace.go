@@ -34,8 +34,9 @@ func (p Policy) SignalBy(pod *corev1.Pod) time.Time {
 	return p.Deadline.Add(-p.wanted(pod) - Margin)
 }
 
-// grace is chosen once, since the kubelet ignores a later, shorter one.
-func (p Policy) grace(pod *corev1.Pod, now time.Time) time.Duration {
+// Grace returns what a pod gets if it is signalled now. It is chosen once, since
+// the kubelet ignores a later, shorter one.
+func (p Policy) Grace(pod *corev1.Pod, now time.Time) time.Duration {
 	if p.Deadline.IsZero() {
 		return p.wanted(pod)
 	}

@@ -24,6 +24,8 @@ type Policy struct {
 	GracePeriod *time.Duration
 	// Deadline is when the nodes die. Zero is never.
 	Deadline time.Time
+	// KeepBudgets lets budgets hold even at a pod's last moment.
+	KeepBudgets bool
 	// First lists pods that the plan moves ahead of lower ones, which would take their room.
 	First []ref.Object
 }
@@ -149,7 +151,11 @@ func (r *round) consider(pod Pod, turn bool) bool {
 	due := !signalBy.IsZero() && !r.now.Before(signalBy)
 	switch {
 	case due:
-		return r.signal(pod, true)
+		if r.signal(pod, true) {
+			return true
+		}
+		r.Held = append(r.Held, pod.Pod)
+		return false
 	case !turn || pod.State == Deferred:
 	case pod.Surge != nil && !pod.Surge.Released:
 		if r.released[pod.Surge.Deployment] < pod.Surge.Max {
@@ -176,13 +182,13 @@ func (r *round) signal(pod Pod, due bool) bool {
 	}
 	answer := budget.Ask(pod.Pod, covering, r.spent[only])
 	refused := answer == budget.Held || answer == budget.Overlap
-	if refused && !due && !r.DisableEviction {
+	if refused && !r.DisableEviction && (!due || r.KeepBudgets) {
 		return false
 	}
 	if answer == budget.Spends {
 		r.spent[only]++
 	}
-	step := Step{Pod: pod.Pod, Grace: r.grace(pod.Pod, r.now), Due: due, OverridesBudget: refused}
+	step := Step{Pod: pod.Pod, Grace: r.Grace(pod.Pod, r.now), Due: due, OverridesBudget: refused}
 	step.CutShort = step.Grace < cluster.Grace(&pod.Spec)
 	if refused || r.DisableEviction {
 		step.Method = Delete
