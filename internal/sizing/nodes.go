@@ -1,0 +1,131 @@
+package sizing
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/workload"
+)
+
+// shapeIndex sorts a cluster's nodes into shapes.
+type shapeIndex struct {
+	snapshot *cluster.Snapshot
+	pools    *workload.Pools
+	// unstarted are pods of the DaemonSets that the input has only as manifests.
+	unstarted []*corev1.Pod
+	free      map[room]cluster.Amounts
+	shapes    map[audience][]Shape
+}
+
+// A system workload is sized without the room of system pods taken off, since its own are among them.
+type (
+	room struct {
+		node      string
+		forSystem bool
+	}
+	audience struct {
+		pool      *workload.Pool
+		forSystem bool
+	}
+)
+
+func newShapeIndex(snapshot *cluster.Snapshot) *shapeIndex {
+	x := &shapeIndex{snapshot: snapshot, pools: workload.PoolsOf(snapshot), free: map[room]cluster.Amounts{}, shapes: map[audience][]Shape{}}
+	for _, set := range snapshot.DaemonSets {
+		if w, _ := cluster.AsWorkload(set); len(snapshot.PodsOf(w.Ref)) == 0 {
+			pod, _ := workload.Typical(snapshot, w)
+			x.unstarted = append(x.unstarted, pod)
+		}
+	}
+	return x
+}
+
+func system(pod *corev1.Pod) bool {
+	const highestUserPriority = 1_000_000_000
+	return pod.Namespace == metav1.NamespaceSystem || cluster.Priority(pod) > highestUserPriority
+}
+
+// shapeName is the instance type, or else the size. Kernels of one type differ by a few Mi.
+func shapeName(node *corev1.Node) string {
+	offers := node.Status.Allocatable
+	const gi = 1 << 30
+	return cmp.Or(node.Labels[corev1.LabelInstanceTypeStable], node.Labels[corev1.LabelInstanceType],
+		fmt.Sprintf("%.4gcpu-%.3gGi", offers.Cpu().AsApproximateFloat64(), offers.Memory().AsApproximateFloat64()/gi))
+}
+
+// shapesFor returns the shapes that a pod may use, the commonest first.
+func (x *shapeIndex) shapesFor(pod *corev1.Pod) []Shape {
+	key := audience{x.pools.Of(pod), system(pod)}
+	if shapes, found := x.shapes[key]; found {
+		return slices.Clone(shapes)
+	}
+	// Self-managed clusters give every node one type, such as k3s, whatever its size.
+	type kind struct {
+		name string
+		cpu  int64
+	}
+	groups, sizes := map[kind][]cluster.Amounts{}, map[string]int{}
+	for _, node := range key.pool.Nodes {
+		k := kind{shapeName(node), (node.Status.Allocatable.Cpu().MilliValue() + 999) / 1000}
+		if groups[k] == nil {
+			sizes[k.name]++
+		}
+		groups[k] = append(groups[k], x.freeOn(node, key.forSystem))
+	}
+	var shapes []Shape
+	for k, nodes := range groups {
+		if sizes[k.name] > 1 {
+			k.name = fmt.Sprintf("%s-%dcpu", k.name, k.cpu)
+		}
+		shapes = append(shapes, Shape{Name: k.name, Free: Median(nodes), Nodes: len(nodes)})
+	}
+	slices.SortFunc(shapes, func(a, b Shape) int { return cmp.Or(b.Nodes-a.Nodes, cmp.Compare(a.Name, b.Name)) })
+	x.shapes[key] = shapes
+	return slices.Clone(shapes)
+}
+
+// freeOn returns what a node offers, less the pods that come with a node or run the cluster.
+func (x *shapeIndex) freeOn(node *corev1.Node, forSystem bool) cluster.Amounts {
+	key := room{node.Name, forSystem}
+	if free, found := x.free[key]; found {
+		return free
+	}
+	free := cluster.AmountsOf(node.Status.Allocatable)
+	for _, pod := range x.snapshot.PodsOn(node.Name) {
+		if !cluster.Finished(pod) && (cluster.OfDaemonSet(pod) || cluster.Mirror(pod) || system(pod) && !forSystem) {
+			free.Add(cluster.Requests(pod), -1)
+		}
+	}
+	for _, pod := range x.unstarted {
+		if workload.DaemonRunsOn(pod, node) {
+			free.Add(cluster.Requests(pod), -1)
+		}
+	}
+	maps.DeleteFunc(free, func(_ corev1.ResourceName, amount int64) bool { return amount <= 0 })
+	x.free[key] = free
+	return free
+}
+
+// Median returns the middle amount of each resource, and of two the lower.
+func Median(all []cluster.Amounts) cluster.Amounts {
+	median := cluster.Amounts{}
+	column := make([]int64, len(all))
+	for _, amounts := range all {
+		for name := range amounts {
+			if _, done := median[name]; !done {
+				for i := range all {
+					column[i] = all[i][name]
+				}
+				slices.Sort(column)
+				median[name] = column[(len(column)-1)/2]
+			}
+		}
+	}
+	return median
+}

@@ -1,0 +1,105 @@
+package sizing
+
+import (
+	"cmp"
+	"maps"
+	"math/big"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+)
+
+// Pod is a pod whose main container does the work, and so grows or shrinks with
+// its share. Sidecars, init containers and overhead stay as they are.
+type Pod struct {
+	spec corev1.PodSpec
+	main int
+	// Overhead is added to each pod, whatever its size.
+	Overhead cluster.Amounts
+}
+
+// PodRequesting returns a pod of one container.
+func PodRequesting(requests cluster.Amounts) Pod {
+	return Pod{spec: corev1.PodSpec{Containers: []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: requests.List()}}}}}
+}
+
+// podOf takes the largest of the template's own containers for the main one.
+// The rest of admitted may have been injected.
+func podOf(admitted, template *corev1.PodSpec) Pod {
+	p := Pod{spec: *admitted, main: -1}
+	for i, c := range admitted.Containers {
+		stated := slices.ContainsFunc(template.Containers, func(t corev1.Container) bool { return t.Name == c.Name })
+		if stated && (p.main < 0 || larger(c.Resources.Requests, admitted.Containers[p.main].Resources.Requests)) {
+			p.main = i
+		}
+	}
+	return p
+}
+
+func larger(a, b corev1.ResourceList) bool {
+	return cmp.Or(a.Cpu().Cmp(*b.Cpu()), a.Memory().Cmp(*b.Memory())) > 0
+}
+
+func (p Pod) requests() cluster.Amounts {
+	requests := cluster.Requests(&corev1.Pod{Spec: p.spec})
+	requests.Add(p.Overhead, 1)
+	return requests
+}
+
+// working returns the requests that follow the pod's share of the work.
+func (p Pod) working() cluster.Amounts {
+	working := cluster.AmountsOf(p.spec.Containers[p.main].Resources.Requests)
+	if p.spec.Resources != nil {
+		maps.Copy(working, cluster.AmountsOf(p.spec.Resources.Requests))
+	}
+	maps.DeleteFunc(working, func(name corev1.ResourceName, amount int64) bool { return amount == 0 || !divides(name) })
+	return working
+}
+
+func divides(name corev1.ResourceName) bool {
+	return name == corev1.ResourceCPU || name == corev1.ResourceMemory || device(name)
+}
+
+// Below these a process is mostly its runtime, which does not divide.
+var smallest = cluster.Amounts{corev1.ResourceCPU: 10, corev1.ResourceMemory: 64 << 20}
+
+// resplit returns the pod that does the work of from replicas with to replicas.
+// It reports false if the work does not divide that way.
+func (p Pod) resplit(from, to int) (Pod, bool) {
+	if from == to {
+		return p, true
+	}
+	before := p.working()
+	p.spec.Containers = slices.Clone(p.spec.Containers)
+	main := &p.spec.Containers[p.main]
+	main.Resources = rescale(main.Resources, from, to)
+	if p.spec.Resources != nil {
+		p.spec.Resources = new(rescale(*p.spec.Resources, from, to))
+	}
+	for name, amount := range p.working() {
+		if device(name) && amount*int64(to) != before[name]*int64(from) || to > from && amount < smallest[name] {
+			return p, false
+		}
+	}
+	return p, len(before) > 0
+}
+
+// rescale rounds up, so that the total never shrinks. Limits keep their ratio to requests.
+func rescale(r corev1.ResourceRequirements, from, to int) corev1.ResourceRequirements {
+	scaled := func(list corev1.ResourceList) corev1.ResourceList {
+		amounts := cluster.AmountsOf(list)
+		for name, amount := range amounts {
+			if divides(name) {
+				// A limit can be as large as a quantity gets.
+				total, unit := new(big.Int).Mul(big.NewInt(amount), big.NewInt(int64(from))), big.NewInt(int64(to)*step(name))
+				amounts[name] = total.Add(total, unit).Sub(total, big.NewInt(1)).Div(total, unit).Int64() * step(name)
+			}
+		}
+		return amounts.List()
+	}
+	return corev1.ResourceRequirements{Requests: scaled(r.Requests), Limits: scaled(r.Limits)}
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }

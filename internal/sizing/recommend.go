@@ -1,0 +1,116 @@
+package sizing
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/slackwater-dev/slackwater/internal/words"
+)
+
+// recommend picks the cheapest split that takes the death of a pod. Among equals
+// today's stays, as a change has a price of its own. It returns no option if none fits.
+func (q Question) recommend(options []option) (option, string) {
+	current := options[slices.IndexFunc(options, func(o option) bool { return o.Current })]
+	if q.indivisible != "" {
+		return current, q.indivisible + ", so the other splits hold only if the application can share its work that way."
+	}
+	usable := slices.DeleteFunc(slices.Clone(options), func(o option) bool {
+		return o.Nodes == nil || q.onePerNode && q.usableNodes(o.Shapes) > 0 && o.Replicas > max(q.Replicas, q.usableNodes(o.Shapes))
+	})
+	if len(usable) == 0 {
+		return option{}, "No split fits any of these nodes."
+	}
+	priced := !slices.ContainsFunc(usable, func(o option) bool { return o.CostPerHour == nil })
+	cost := func(o option) float64 {
+		if priced {
+			return *o.CostPerHour
+		}
+		return q.capacity(o)
+	}
+	best := slices.MinFunc(usable, func(a, b option) int {
+		return cmp.Or(
+			cmp.Compare(q.overload(a), q.overload(b)),
+			last(takesNodeLoss(current) && !takesNodeLoss(a))-last(takesNodeLoss(current) && !takesNodeLoss(b)),
+			cmp.Compare(cost(a), cost(b)),
+			last(!a.Current)-last(!b.Current),
+			a.Replicas-b.Replicas,
+		)
+	})
+	return best, q.reason(current, best, priced)
+}
+
+// last sorts the options of which something is true behind the others.
+func last(yes bool) int {
+	if yes {
+		return 1
+	}
+	return 0
+}
+
+// overload is by how much one pod's death takes the rest past safeLoad.
+func (q Question) overload(o option) float64 {
+	return max(0, ptr.Deref(o.SurvivorLoadPercent, math.Inf(1))-q.safeLoad())
+}
+
+func takesNodeLoss(o option) bool { return ptr.Deref(o.NodeLossLoadPercent, math.Inf(1)) <= 100 }
+
+// capacity stands in for a price: the option's nodes, measured in today's pods.
+func (q Question) capacity(o option) float64 {
+	var pods float64
+	working := q.Pod.working()
+	for _, name := range working.Names() {
+		pods += float64(o.shape.Free[name]) / float64(working[name])
+	}
+	return pods * float64(*o.Nodes)
+}
+
+func (q Question) reason(current, best option, priced bool) string {
+	limit := Percent(q.safeLoad())
+	switch {
+	case len(q.Pod.working()) == 0:
+		return "It requests no CPU or memory, so there is nothing to split. State its requests first."
+	case q.overload(best) > 0:
+		return fmt.Sprintf("%s. No split that fits keeps the load within %s, so add replicas to the total.", q.death(best), limit)
+	case best.Current:
+		return fmt.Sprintf("%s, within the %s that is safe, and no split that is as safe %s.", q.death(best), limit, map[bool]string{true: "costs less", false: "needs fewer nodes"}[priced])
+	case current.Nodes == nil:
+		return fmt.Sprintf("Today's pod fits none of these nodes. %s.", q.death(best))
+	case q.overload(current) > 0:
+		return fmt.Sprintf("%s. This is the cheapest split that keeps the load within %s: it is then %s, and the pods fill %s.",
+			q.death(current), limit, Percent(*best.SurvivorLoadPercent), nodesOf(best))
+	case priced:
+		return fmt.Sprintf("It costs %s an hour against %s. %s.", Price(*best.CostPerHour), Price(*current.CostPerHour), q.death(best))
+	}
+	return fmt.Sprintf("It fills %s against %s. %s.", nodesOf(best), nodesOf(current), q.death(best))
+}
+
+func (q Question) death(o option) string {
+	pods := words.Count(o.MinReplicas, "pod")
+	if q.scale.Autoscaler != nil {
+		pods = "the autoscaler's minimum of " + pods
+	}
+	if o.SurvivorLoadPercent == nil {
+		return fmt.Sprintf("With %s, one death is an outage", pods)
+	}
+	return fmt.Sprintf("With %s, one death takes the rest from %s to %s load", pods, Percent(q.Utilization), Percent(*o.SurvivorLoadPercent))
+}
+
+func nodesOf(o option) string { return words.Count(*o.Nodes, "node") + " of " + o.shape.Name }
+
+// Percent writes a percentage with at most one decimal.
+func Percent(percent float64) string {
+	if percent > 0 && percent < 0.05 {
+		return "<0.1%"
+	}
+	return strconv.FormatFloat(math.Round(percent*10)/10, 'f', -1, 64) + "%"
+}
+
+// Price writes an amount of the user's currency with at most four decimals.
+func Price(amount float64) string {
+	return strconv.FormatFloat(math.Round(amount*1e4)/1e4, 'f', -1, 64)
+}

@@ -1,0 +1,122 @@
+package sizing
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/traffic"
+	"github.com/slackwater-dev/slackwater/internal/workload"
+)
+
+// surroundings are what a workload in a cluster adds to a Question. The calculator has none.
+type surroundings struct {
+	workload cluster.Workload
+	scale    workload.Scale
+	// running is where its pods are now.
+	running    traffic.Spread
+	onePerNode bool
+	// checksBypassPods is true where kube-proxy answers the balancer's checks.
+	checksBypassPods bool
+	// indivisible says why another number of replicas would not just share the work.
+	indivisible string
+}
+
+// Cluster turns a snapshot's workloads into Questions.
+type Cluster struct {
+	snapshot    *cluster.Snapshot
+	shapes      *shapeIndex
+	routes      *traffic.Routes
+	autoscalers workload.Autoscalers
+}
+
+// NewCluster indexes a snapshot, so that each question costs little.
+func NewCluster(snapshot *cluster.Snapshot) *Cluster {
+	return &Cluster{snapshot, newShapeIndex(snapshot), traffic.RoutesOf(snapshot), workload.AutoscalersOf(snapshot)}
+}
+
+// Question asks about the named workload, on the nodes that it may use.
+func (c *Cluster) Question(name ref.Object) (Question, error) {
+	if !workload.Replicated(name) {
+		return Question{}, fmt.Errorf("%s has no replicas to split: name a Deployment, StatefulSet, ReplicaSet or ReplicationController", name)
+	}
+	w, found := c.snapshot.Workload(name)
+	if !found {
+		return Question{}, fmt.Errorf("%s is not in the cluster: check the name, and give its namespace with -n", name)
+	}
+	if len(w.Template.Spec.Containers) == 0 {
+		return Question{}, fmt.Errorf("%s has no containers: give the whole manifest, and not a patch", name)
+	}
+	// A refusal is for audit to report. The pod's shape is known all the same.
+	pod, _ := workload.Typical(c.snapshot, w)
+	scale := c.autoscalers.ScaleOf(w)
+	q := Question{
+		Pod: podOf(&pod.Spec, &w.Template.Spec), Replicas: scale.Now, Shapes: c.shapes.shapesFor(pod),
+		Utilization:  cmp.Or(targetOf(scale.Autoscaler), DefaultUtilization),
+		surroundings: surroundings{workload: w, scale: scale, onePerNode: workload.OnePerNode(pod)},
+	}
+	c.addPlacement(&q)
+	c.addRoute(&q, pod)
+	if name.Kind == "StatefulSet" {
+		q.indivisible = "A StatefulSet's pods each have their own identity and data"
+	} else if volume := workload.ExclusiveVolume(c.snapshot, pod); volume != "" {
+		q.indivisible = fmt.Sprintf("Volume %s may be attached to only one node", volume)
+	}
+	return q, nil
+}
+
+// addPlacement notes where the pods run, and puts the shapes that they use most first.
+func (c *Cluster) addPlacement(q *Question) {
+	onNode, onShape := map[string]int{}, map[string]int{}
+	for _, pod := range c.snapshot.PodsOf(q.workload.Ref) {
+		if node := c.snapshot.Node(pod.Spec.NodeName); node != nil && cluster.Active(pod) {
+			onNode[node.Name]++
+			onShape[shapeName(node)]++
+		}
+	}
+	if len(onNode) > 0 {
+		q.running = traffic.SpreadOf(slices.Collect(maps.Values(onNode)))
+	}
+	slices.SortStableFunc(q.Shapes, func(a, b Shape) int { return onShape[b.Name] - onShape[a.Name] })
+}
+
+// addRoute takes the first balancer in front of the pod. With none, a Service
+// spreads requests over the pods, and only the probe takes one out.
+func (c *Cluster) addRoute(q *Question, pod *corev1.Pod) {
+	route := traffic.Route{Path: traffic.Pod}
+	routes := c.routes.To(pod)
+	if i := slices.IndexFunc(routes, func(r traffic.Route) bool { return r.Path != "" }); i >= 0 {
+		route = routes[i]
+	}
+	q.Path, q.Probe = route.Path, route.Probe(pod)
+	if q.checksBypassPods = route.TargetsNodes() && route.Settings != nil && !route.ThroughPods; !q.checksBypassPods {
+		q.Balancer = route.Settings.Check()
+	}
+}
+
+// targetOf returns the utilization that an autoscaler holds: of CPU, or else of another resource.
+func targetOf(autoscaler *autoscalingv2.HorizontalPodAutoscaler) (percent float64) {
+	if autoscaler == nil {
+		return 0
+	}
+	consider := func(name corev1.ResourceName, target autoscalingv2.MetricTarget) {
+		if u := target.AverageUtilization; u != nil && *u > 0 && (percent == 0 || name == corev1.ResourceCPU) {
+			percent = float64(*u)
+		}
+	}
+	for _, metric := range autoscaler.Spec.Metrics {
+		if m := metric.Resource; m != nil {
+			consider(m.Name, m.Target)
+		}
+		if m := metric.ContainerResource; m != nil {
+			consider(m.Name, m.Target)
+		}
+	}
+	return percent
+}

@@ -1,0 +1,98 @@
+package sizing_test
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	f "github.com/slackwater-dev/slackwater/internal/fixture"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/sizing"
+)
+
+var web = ref.Object{Kind: "Deployment", Namespace: f.Namespace, Name: "web"}
+
+func size(c *f.Cluster) result.Sizing {
+	return must(sizing.Workload(c.Snapshot(), web, sizing.Given{}))
+}
+
+func typed(name string) f.NodeOption { return f.NodeLabel(corev1.LabelInstanceTypeStable, name) }
+
+func threeNodes() *f.Cluster {
+	return f.NewCluster(f.Node("a", "8", "32Gi"), f.Node("b", "8", "32Gi"), f.Node("c", "8", "32Gi"))
+}
+
+func TestShapesComeFromTheNodesThatTheWorkloadMayUse(t *testing.T) {
+	dns := f.With(f.Pod("dns", f.Requests("", "100Mi")), func(p *corev1.Pod) { p.Namespace = "kube-system" })
+	c := f.NewCluster(
+		f.Node("a", "8", "4299Mi", typed("general")), f.Node("b", "4", "16Gi", typed("memory")), f.Node("c", "4", "16Gi", typed("memory")),
+		f.Node("d", "64", "256Gi", typed("gpu"), f.Taint("gpu")),
+		f.DaemonSet("unstarted", f.Requests("1", ""), f.NodeSelector(corev1.LabelInstanceTypeStable, "memory")),
+	).
+		Run(f.DaemonSet("logs", f.Requests("", "200Mi")), "a", "b", "c").
+		Run(dns, "a").
+		Run(f.Deployment("neighbour", 1, f.Requests("1", "1Gi")), "a").
+		Run(f.Deployment("web", 2, f.Requests("1", "1000Mi")), "a", "a")
+	var got []string
+	for _, shape := range size(c).Shapes {
+		got = append(got, shape.Name+": "+describe(shape))
+	}
+	expect(t, "shapes", got, []string{
+		"general: 3 by [memory], strands 5 CPU, 999Mi, one more at 1 CPU, 999Mi",
+		"memory: 3 by [cpu], strands 13184Mi, one more at 750m CPU, 1000Mi",
+	})
+
+	priced := must(sizing.Workload(c.Snapshot(), web, sizing.Given{Shapes: []sizing.Shape{must(sizing.ParseShape("name=general,price=0.3"))}}))
+	expect(t, "cost", priced.Current().CostPerHour, new(0.3))
+}
+
+func TestBlastRadiusIsWhereThePodsRun(t *testing.T) {
+	now := size(threeNodes().Run(f.Deployment("web", 4, f.Requests("1", "")), "a", "a", "a", "b")).Current()
+	expect(t, "load after losing the fullest node", now.NodeLossLoadPercent, new(200.0))
+}
+
+func TestAutoscalerGivesTheLoadAndTheMinimum(t *testing.T) {
+	answer := size(threeNodes().Add(f.Autoscaler("web", 2, 10, 60)).Run(f.Deployment("web", 4, f.Requests("1", "")), "a", "b", "c", "a"))
+	expect(t, "load at the minimum", answer.Current().SurvivorLoadPercent, new(120.0))
+	expect(t, "patch", answer.Patches[0].Patch, `{"spec":{"minReplicas":4,"maxReplicas":18}}`)
+}
+
+func TestPatchGivesTheRecommendedPod(t *testing.T) {
+	deployment := f.Deployment("web", 2, f.Requests("3", "6Gi"), f.Limits("6", "6Gi"), f.Sidecar("proxy", "100m", "128Mi"))
+	before := size(threeNodes().Add(deployment))
+	expect(t, "recommended pod", sizing.Describe(before.Recommended().Pod), "2100m CPU, 4224Mi")
+
+	var patched appsv1.Deployment
+	text := must(strategicpatch.StrategicMergePatch(must(json.Marshal(deployment)), []byte(before.Patches[0].Patch), patched))
+	if err := json.Unmarshal(text, &patched); err != nil {
+		t.Fatal(err)
+	}
+	after := size(threeNodes().Add(&patched))
+	expect(t, "pod", after.Current().Pod, before.Recommended().Pod)
+	expect(t, "replicas", after.Recommended().Replicas, before.Recommended().Replicas)
+	expect(t, "limits", cluster.AmountsOf(patched.Spec.Template.Spec.Containers[0].Resources.Limits), cluster.AmountsOf(f.Resources("4", "4Gi")))
+}
+
+func TestWhatMustNotBeSplit(t *testing.T) {
+	c := threeNodes().Add(
+		f.StatefulSet("db", 1, f.Requests("4", "")),
+		f.Deployment("disk", 1, f.Requests("4", ""), f.Claim("data")),
+		f.Deployment("edge", 3, f.Requests("1", ""), f.HostPort(80)), f.Autoscaler("edge", 3, 3, 90),
+		f.Deployment("unsized", 1),
+		f.PriorityClass("spare", -10), f.Deployment("spare", 1, f.Pause(), f.Class("spare"), f.Requests("4", "")),
+	)
+	var reasons []string
+	for _, split := range must(sizing.All(c.Snapshot(), "", sizing.Given{})).Workloads {
+		if !split.Recommended().Current || len(split.Patches) > 0 {
+			t.Errorf("%s should stay as it is: %s", split.Workload, split.Reason)
+		}
+		reasons = append(reasons, split.Workload.Name+": "+strings.Join(strings.Fields(split.Reason)[:3], " "))
+	}
+	expect(t, "reasons", reasons, []string{"disk: Volume data may", "edge: With the autoscaler's", "unsized: It requests no", "db: A StatefulSet's pods"})
+}

@@ -1,0 +1,80 @@
+package workload
+
+import (
+	"slices"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	"github.com/slackwater-dev/slackwater/internal/admission"
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+)
+
+// Replicated reports whether r is of a kind that keeps a number of replicas running.
+func Replicated(r ref.Object) bool {
+	return slices.Contains([]string{"Deployment", "StatefulSet", "ReplicaSet", "ReplicationController"}, r.Kind)
+}
+
+// Autoscalers finds each workload's HorizontalPodAutoscaler.
+type Autoscalers map[ref.Object]*autoscalingv2.HorizontalPodAutoscaler
+
+// AutoscalersOf indexes a snapshot's autoscalers by their target.
+func AutoscalersOf(snapshot *cluster.Snapshot) Autoscalers {
+	index := Autoscalers{}
+	for _, a := range snapshot.Autoscalers {
+		index[ref.Object{Kind: a.Spec.ScaleTargetRef.Kind, Namespace: a.Namespace, Name: a.Spec.ScaleTargetRef.Name}] = a
+	}
+	return index
+}
+
+// Scale is how many replicas a workload has now, and the range in which they move.
+type Scale struct {
+	Now, Fewest, Most int
+	// Autoscaler is nil if the count is fixed.
+	Autoscaler *autoscalingv2.HorizontalPodAutoscaler
+}
+
+// ScaleOf returns a workload's scale. One that is set to 0 stays there, as its autoscaler stands back.
+func (a Autoscalers) ScaleOf(w cluster.Workload) Scale {
+	autoscaler := a[w.Ref]
+	if autoscaler == nil || w.Replicas <= 0 {
+		n := max(0, w.Replicas)
+		return Scale{Now: n, Fewest: n, Most: n}
+	}
+	fewest := max(1, int(ptr.Deref(autoscaler.Spec.MinReplicas, 1)))
+	most := max(fewest, int(autoscaler.Spec.MaxReplicas))
+	return Scale{Now: min(max(w.Replicas, fewest), most), Fewest: fewest, Most: most, Autoscaler: autoscaler}
+}
+
+// Typical returns a new pod of the workload as admission would store it, with
+// what webhooks added to those that run.
+func Typical(snapshot *cluster.Snapshot, w cluster.Workload) (*corev1.Pod, *admission.Refusal) {
+	var sibling *corev1.Pod
+	pods := snapshot.PodsOf(w.Ref)
+	if i := slices.IndexFunc(pods, cluster.Active); i >= 0 && w.Ref.Kind != "DaemonSet" {
+		sibling = pods[i]
+	}
+	return AdmitLike(snapshot, NewPod(w, w.Ref.Name+"-0"), sibling)
+}
+
+// OnePerNode reports whether a host port or required anti-affinity keeps two
+// such pods off one node, whichever revision they are of.
+func OnePerNode(pod *corev1.Pod) bool {
+	for _, c := range pod.Spec.Containers {
+		if slices.ContainsFunc(c.Ports, func(p corev1.ContainerPort) bool { return p.HostPort != 0 }) {
+			return true
+		}
+	}
+	if pod.Spec.Affinity == nil || pod.Spec.Affinity.PodAntiAffinity == nil {
+		return false
+	}
+	return slices.ContainsFunc(pod.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution, func(t corev1.PodAffinityTerm) bool {
+		selector, err := metav1.LabelSelectorAsSelector(t.LabelSelector)
+		here := len(t.Namespaces) == 0 || slices.Contains(t.Namespaces, pod.Namespace)
+		return err == nil && here && len(t.MatchLabelKeys) == 0 && selector.Matches(labels.Set(pod.Labels))
+	})
+}
