@@ -42,6 +42,11 @@ linters:
               desc: test against the lab
             - pkg: sigs.k8s.io/controller-runtime/pkg/client/fake
               desc: test against the lab
+        the-observer-is-independent:
+          files: ["**/test/differential/observer/**"]
+          deny:
+            - pkg: github.com/slackwater-dev/slackwater/internal
+              desc: it is the reference that the product is held against
         decisions-are-pure:
           files:
             - "!$test"

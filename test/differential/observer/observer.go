@@ -1,0 +1,145 @@
+// Package observer works out a verdict from what an API server shows. It is the reference that
+// plans are held against, so it shares no code with the product.
+package observer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
+)
+
+// Observer records every change to the pods of the default namespace, in order.
+type Observer struct {
+	client kubernetes.Interface
+	before *State
+	stop   func()
+
+	mu      sync.Mutex
+	changes []change
+	changed time.Time
+	broken  error
+}
+
+// change is one version of a pod.
+type change struct {
+	pod  *corev1.Pod
+	gone bool
+	seen time.Time
+}
+
+// Start begins to observe a cluster from a state in which it rests.
+func Start(ctx context.Context, client kubernetes.Interface, before *State) (*Observer, error) {
+	watcher, err := watchtools.NewRetryWatcherWithContext(ctx, before.podsVersion,
+		&cache.ListWatch{WatchFuncWithContext: client.CoreV1().Pods(metav1.NamespaceDefault).Watch})
+	if err != nil {
+		return nil, err
+	}
+	o := &Observer{client: client, before: before, stop: watcher.Stop, changed: time.Now()}
+	go func() {
+		for event := range watcher.ResultChan() {
+			o.note(event)
+		}
+	}()
+	return o, nil
+}
+
+// Stop ends the watch.
+func (o *Observer) Stop() { o.stop() }
+
+// Quiet returns how long no pod has changed.
+func (o *Observer) Quiet() time.Duration {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return time.Since(o.changed)
+}
+
+func (o *Observer) note(event watch.Event) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	pod, ok := event.Object.(*corev1.Pod)
+	if !ok {
+		o.broken = fmt.Errorf("watching pods: %v", event.Object)
+		return
+	}
+	o.changes, o.changed = append(o.changes, change{pod, event.Type == watch.Deleted, time.Now()}), time.Now()
+}
+
+// History tells a reader what became of each pod so far, a line for each change.
+func (o *Observer) History() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	var lines strings.Builder
+	last := map[types.UID]string{}
+	for _, c := range o.changes {
+		if now := c.String(); now != last[c.pod.UID] {
+			fmt.Fprintf(&lines, "%6.2fs %s\n", c.seen.Sub(o.changes[0].seen).Seconds(), now)
+			last[c.pod.UID] = now
+		}
+	}
+	return lines.String()
+}
+
+func (c change) String() string {
+	state := "is starting"
+	switch target := condition(c.pod, corev1.DisruptionTarget).Reason; {
+	case c.gone:
+		state = "is gone"
+	case c.pod.DeletionTimestamp != nil || target != "":
+		state = "is stopping " + target
+	case ready(c.pod):
+		state = "is Ready"
+	case unbound(c.pod):
+		state = "is Pending " + condition(c.pod, corev1.PodScheduled).Message
+	}
+	return fmt.Sprintf("%s [%s] %s", c.pod.Name, cmp.Or(c.pod.Spec.NodeName, c.pod.Status.NominatedNodeName), state)
+}
+
+// historyUpTo waits until the watch has caught up with a state, and returns what led there.
+func (o *Observer) historyUpTo(ctx context.Context, after *State) (history []change, err error) {
+	err = await(ctx, func() error {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		if o.broken != nil {
+			return o.broken
+		}
+		pods := newReplay(o.before.Pods)
+		for i := 0; !pods.equal(after.Pods); i++ {
+			if i == len(o.changes) {
+				return errors.New("the watch has not caught up")
+			}
+			pods.apply(o.changes[i])
+		}
+		history = slices.Clone(o.changes)
+		return nil
+	})
+	return history, err
+}
+
+// await calls check until it returns nil. If ctx ends first, it returns check's last complaint.
+func await(ctx context.Context, check func() error) error {
+	var last error
+	for pause := 20 * time.Millisecond; ctx.Err() == nil; pause = min(pause+pause/2, 500*time.Millisecond) {
+		err := check()
+		if err == nil {
+			return nil
+		}
+		if ctx.Err() == nil {
+			last = err
+		}
+		time.Sleep(pause)
+	}
+	return errors.Join(last, ctx.Err())
+}

@@ -1,0 +1,80 @@
+package observer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+)
+
+// AwaitScheduler returns once the scheduler has seen every earlier change to a pod, and knows how
+// many nodes there are. Both show in how it turns down a new pod.
+func AwaitScheduler(ctx context.Context, client kubernetes.Interface) error {
+	nodes, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	return await(ctx, func() error {
+		answer, err := probe(ctx, client)
+		if err == nil && !strings.HasPrefix(answer, fmt.Sprintf("0/%d nodes", len(nodes.Items))) {
+			return fmt.Errorf("there are %d nodes, but the scheduler says: %s", len(nodes.Items), answer)
+		}
+		return err
+	})
+}
+
+func probe(ctx context.Context, client kubernetes.Interface) (answer string, err error) {
+	pods := client.CoreV1().Pods(metav1.NamespacePublic)
+	pod, err := pods.Create(ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{GenerateName: "probe-"}, Spec: corev1.PodSpec{
+		NodeSelector: map[string]string{"no-such": "node"}, Containers: []corev1.Container{{Name: "main", Image: "probe"}},
+	}}, metav1.CreateOptions{})
+	if err != nil {
+		return "", err
+	}
+	err = await(ctx, func() error {
+		current, err := pods.Get(ctx, pod.Name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		if answer = condition(current, corev1.PodScheduled).Message; answer == "" {
+			return errors.New("the scheduler has not answered a probe")
+		}
+		return nil
+	})
+	return answer, errors.Join(err, pods.Delete(ctx, pod.Name, metav1.DeleteOptions{}))
+}
+
+// DrainIsHeld reports whether no drain of these nodes could go on: the cluster rests, and one of
+// them is cordoned and has only pods whose eviction the API server refuses.
+func (o *Observer) DrainIsHeld(ctx context.Context, nodes []string) bool {
+	before, err := looksAtRest(ctx, o.client)
+	if err != nil {
+		return false
+	}
+	held := slices.ContainsFunc(before.Nodes, func(node corev1.Node) bool {
+		pods := before.staying([]string{node.Name})
+		return node.Spec.Unschedulable && slices.Contains(nodes, node.Name) && len(pods) > 0 &&
+			count(pods, func(pod *corev1.Pod) bool { return o.evictionRefused(ctx, pod) }) == len(pods)
+	})
+	if !held {
+		return false
+	}
+	after, err := resting(ctx, o.client)
+	return err == nil && after.fingerprint == before.fingerprint
+}
+
+func (o *Observer) evictionRefused(ctx context.Context, pod *corev1.Pod) bool {
+	err := o.client.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").
+		Body(&policyv1.Eviction{
+			ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
+			DeleteOptions: &metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}},
+		}).MaxRetries(0).Do(ctx).Error()
+	return apierrors.IsTooManyRequests(err) || apierrors.IsInternalError(err) // the second is for overlapping budgets
+}

@@ -1,0 +1,143 @@
+package observer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Verdict is the worst thing that happened.
+type Verdict string
+
+// The verdicts.
+const (
+	Safe       Verdict = "safe"
+	Disruptive Verdict = "disruptive"
+	Harmful    Verdict = "harmful"
+	Blocked    Verdict = "blocked"
+)
+
+// Severity is 0 for Safe, and greater for each worse verdict.
+func (v Verdict) Severity() int {
+	return slices.Index([]Verdict{Safe, Disruptive, Harmful, Blocked}, v)
+}
+
+// Outcome is a verdict and what it rests on.
+type Outcome struct {
+	Verdict  Verdict  `json:"verdict"`
+	Evidence []string `json:"evidence"`
+}
+
+func (o *Outcome) add(v Verdict, format string, args ...any) {
+	if v.Severity() > o.Verdict.Severity() {
+		o.Verdict = v
+	}
+	o.Evidence = append(o.Evidence, string(v)+": "+fmt.Sprintf(format, args...))
+}
+
+// Deed is what was done to the cluster, as far as its objects cannot tell.
+type Deed struct {
+	// Drained nodes were to be emptied, and Lost ones died at the start.
+	Drained, Lost []string
+	// Refusal is the API server's answer to a manifest that it forbade.
+	Refusal string
+}
+
+// Judge waits until the cluster rests, and gives the verdict on everything since Start.
+func (o *Observer) Judge(ctx context.Context, deed Deed) (Outcome, error) {
+	after, err := AwaitRest(ctx, o.client)
+	if err != nil {
+		return Outcome{}, err
+	}
+	history, err := o.historyUpTo(ctx, after)
+	if err != nil {
+		return Outcome{}, err
+	}
+	return story{deed, o.before, after, history}.outcome(), nil
+}
+
+type story struct {
+	Deed
+	before, after *State
+	history       []change
+}
+
+func (s story) outcome() Outcome {
+	o := Outcome{Verdict: Safe}
+	for _, pod := range s.after.staying(s.Drained) {
+		o.add(Blocked, "%s is on %s", pod.Name, pod.Spec.NodeName)
+	}
+	s.findMissing(&o)
+	s.findStopped(&o)
+	s.findDips(&o)
+	slices.Sort(o.Evidence)
+	o.Evidence = slices.Compact(o.Evidence)
+	return o
+}
+
+// findMissing looks for pods that do not run in the end.
+func (s story) findMissing(o *Outcome) {
+	waiting := func(state *State, name string) int {
+		return len(state.where(func(pod *corev1.Pod) bool { return app(pod) == name && unbound(pod) }))
+	}
+	for _, pod := range s.after.where(unbound) {
+		if !placeholder(pod) && waiting(s.after, app(pod)) > waiting(s.before, app(pod)) {
+			o.add(Harmful, "%s is Pending: %s", pod.Name, condition(pod, corev1.PodScheduled).Message)
+		}
+	}
+	for name, reason := range s.after.refused {
+		if len(s.before.where(func(pod *corev1.Pod) bool { return app(pod) == name && placeholder(pod) })) == 0 {
+			o.add(Harmful, "%s is refused a pod: %s", name, reason)
+		}
+	}
+	if s.Refusal != "" {
+		o.add(Harmful, "%s", s.Refusal)
+	}
+	for _, job := range s.after.jobs {
+		if failed(&job) {
+			o.add(Harmful, "Job %s failed", job.Name)
+		}
+	}
+}
+
+// findStopped looks for pods whose end is harm in itself.
+func (s story) findStopped(o *Outcome) {
+	existed := newReplay(s.before.Pods)
+	for _, c := range s.history {
+		switch kind := ownerKind(c.pod); {
+		case placeholder(c.pod):
+		case condition(c.pod, corev1.DisruptionTarget).Reason == corev1.PodReasonPreemptionByScheduler:
+			o.add(Harmful, "%s was preempted on %s", c.pod.Name, c.pod.Spec.NodeName)
+		case c.gone && existed[c.pod.UID] != nil && (kind == "Job" || kind == ""):
+			o.add(Disruptive, "%s, a %s pod, was stopped", c.pod.Name, cmp.Or(kind, "bare"))
+		}
+	}
+}
+
+// findDips looks for workloads that had too few Ready pods at some moment.
+func (s story) findDips(o *Outcome) {
+	pods := newReplay(s.before.Pods)
+	before, lowest := pods.serving(nil), pods.serving(s.Lost)
+	for _, c := range s.history {
+		pods.apply(c)
+		now := pods.serving(s.Lost)
+		for name := range lowest {
+			lowest[name] = min(lowest[name], now[name])
+		}
+	}
+	for name := range before {
+		if lowest[name] == 0 {
+			o.add(Disruptive, "%s had no Ready pod", name)
+		}
+	}
+	for i, budget := range s.before.budgets {
+		// Scaling moves what a budget asks for, so it is held to the lesser of the two.
+		name, needs := budget.Spec.Selector.MatchLabels["app"], min(budget.Status.DesiredHealthy, s.after.budgets[i].Status.DesiredHealthy)
+		if lowest[name] < min(int(needs), before[name]) {
+			o.add(Disruptive, "%s had %d Ready pods, and its budget asks for %d", name, lowest[name], needs)
+		}
+	}
+}

@@ -1,0 +1,117 @@
+// Package scenario turns a seed into a small cluster and one thing to do to it. It is pure: the
+// same seed gives the same objects, with every pod on the same node.
+package scenario
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/fixture"
+)
+
+// Action is what is done to the cluster, named as its plan command is.
+type Action string
+
+// The actions.
+const (
+	Drain Action = "drain"
+	Loss  Action = "loss"
+	Apply Action = "apply"
+)
+
+// Scenario is a cluster and an action. Its objects come into being in the order of its fields.
+type Scenario struct {
+	Nodes []*corev1.Node
+	// Basics are what pods need: classes, volumes and claims.
+	Basics    []cluster.Object
+	Workloads []Workload
+	// Rules came after the pods, which may therefore break them: budgets, a quota, a default class.
+	Rules []cluster.Object
+
+	Action Action
+	// Targets are the nodes of a drain or a loss, and Manifests the objects of an apply.
+	Targets   []string
+	Manifests []cluster.Object
+}
+
+// Workload is a controller or a bare pod. Its pods have the label app=NAME.
+type Workload struct {
+	cluster.Object
+	// Nodes says where each pod runs, or has "" for one that is Pending.
+	Nodes []string
+}
+
+// Generate makes a seed's scenario. An odd seed has under 10% of its CPU free, and an even one
+// about half. Any six seeds in a row have each action on each sort of cluster. Every pod gets the options.
+func Generate(seed uint64, options ...fixture.PodOption) *Scenario {
+	g := &generator{dice: dice{rand.New(rand.NewPCG(seed, 0))}, common: options}
+	g.addNodes()
+	g.addClasses()
+	if seed%2 == 1 {
+		g.fill(g.between(91, 98))
+	} else {
+		g.fill(g.between(25, 60))
+	}
+	g.addBacklog()
+	g.addRules()
+	switch g.Action = []Action{Drain, Loss, Apply}[seed/2%3]; g.Action {
+	case Drain, Loss:
+		g.chooseTargets()
+	case Apply:
+		g.writeManifests()
+	}
+	return &g.Scenario
+}
+
+// Snapshot returns the cluster before the action, for tests that need no server.
+func (s *Scenario) Snapshot() *cluster.Snapshot {
+	c := fixture.NewCluster()
+	for _, node := range s.Nodes {
+		c.Add(node.DeepCopy())
+	}
+	for _, o := range slices.Concat(s.Basics, s.Rules) {
+		c.Add(o.DeepCopyObject().(cluster.Object))
+	}
+	for _, w := range s.Workloads {
+		c.Run(w.DeepCopyObject().(cluster.Object), w.Nodes...)
+	}
+	return c.Snapshot()
+}
+
+type generator struct {
+	Scenario
+	dice
+	common []fixture.PodOption
+	hosts  []*host
+	apps   []*app
+	named  int
+}
+
+func (g *generator) name(prefix string) string {
+	g.named++
+	return fmt.Sprint(prefix, g.named)
+}
+
+// chooseTargets picks one node, two nodes or a zone. Some node always remains.
+func (g *generator) chooseTargets() {
+	first, second := oneOf(g.dice, g.hosts...), oneOf(g.dice, g.hosts...)
+	reach := oneOf(g.dice, "node", "node", "node", "node", "node", "node", "pair", "zone")
+	for _, h := range g.hosts {
+		if h == first || reach == "pair" && h == second || reach == "zone" && h.zone == first.zone {
+			g.Targets = append(g.Targets, h.name)
+		}
+	}
+}
+
+type dice struct{ *rand.Rand }
+
+func (d dice) chance(percent int) bool { return d.IntN(100) < percent }
+
+// between includes both ends.
+func (d dice) between(low, high int) int { return low + d.IntN(high-low+1) }
+
+func oneOf[T any](d dice, choices ...T) T { return choices[d.IntN(len(choices))] }
