@@ -1,6 +1,7 @@
 package source
 
 import (
+	"iter"
 	"maps"
 	"reflect"
 
@@ -8,6 +9,17 @@ import (
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 )
+
+// ReduceAll reduces objects that are already in memory, as reading them would.
+func ReduceAll(objects iter.Seq[cluster.Object]) (reduced []cluster.Object) {
+	var previous cluster.Object
+	for o := range objects {
+		o = kindOfObject(o).reduce(o)
+		share(o, previous)
+		reduced, previous = append(reduced, o), o
+	}
+	return reduced
+}
 
 // share makes a freshly reduced pod use the memory of the one before it,
 // wherever the two are equal. Lists are sorted by name, so replicas are
