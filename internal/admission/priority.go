@@ -13,6 +13,9 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/result"
 )
 
+// HighestPriority is the greatest value of a class that users may create.
+const HighestPriority = 1_000_000_000
+
 // Class returns the PriorityClass that a pod naming it gets today, or nil. The
 // built-in classes exist even where the input lacks them. No name means the
 // default class, and of several defaults the lowest.

@@ -62,6 +62,13 @@ func (q *Quotas) Release(pod *corev1.Pod) {
 	}
 }
 
+// Restore undoes Release.
+func (q *Quotas) Restore(pod *corev1.Pod) {
+	for _, a := range q.matching(pod) {
+		a.used = quota.Add(a.used, q.usage(pod))
+	}
+}
+
 func (q *Quotas) check(a *account, pod *corev1.Pod, usage corev1.ResourceList) *Refusal {
 	name, hard := ref.To(a.quota), a.quota.Spec.Hard
 	if err := q.evaluator.Constraints(q.evaluator.MatchingResources(quota.ResourceNames(hard)), pod); err != nil {

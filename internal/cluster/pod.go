@@ -49,6 +49,9 @@ func OfDaemonSet(pod *corev1.Pod) bool { return ControllerOf(pod).Kind == "Daemo
 // Priority returns the number that the pod got when it was created.
 func Priority(pod *corev1.Pod) int32 { return ptr.Deref(pod.Spec.Priority, 0) }
 
+// Critical reports whether the pod has the priority of a built-in system class.
+func Critical(pod *corev1.Pod) bool { return Priority(pod) >= 2_000_000_000 }
+
 // MayPreempt reports whether the pod displaces lower ones when it fits nowhere.
 func MayPreempt(pod *corev1.Pod) bool {
 	return ptr.Deref(pod.Spec.PreemptionPolicy, corev1.PreemptLowerPriority) != corev1.PreemptNever

@@ -12,9 +12,6 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/ref"
 )
 
-// systemCritical is the lowest priority of the built-in critical classes.
-const systemCritical = 2_000_000_000
-
 // A tier waits for every pod of the tiers before it, even one that is held.
 type tier struct {
 	rank  int
@@ -42,7 +39,7 @@ func (p Policy) levelOf(pod *corev1.Pod) level {
 		return level{}
 	case slices.Contains(p.First, ref.To(pod)):
 		return level{tier{rank, needsRoomFirst}, -priority}
-	case priority >= systemCritical:
+	case cluster.Critical(pod):
 		return level{tier{rank, critical}, priority}
 	default:
 		return level{tier{rank, ordinary}, priority}

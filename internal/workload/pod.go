@@ -20,10 +20,7 @@ func NewPod(w cluster.Workload, name string) *corev1.Pod {
 	template := w.Template.DeepCopy()
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: w.Ref.Namespace, Name: name, Labels: template.Labels, Annotations: template.Annotations,
-			OwnerReferences: []metav1.OwnerReference{{
-				APIVersion: apiVersion(w.Ref.Kind), Kind: w.Ref.Kind, Name: w.Ref.Name, UID: w.Object.GetUID(), Controller: new(true),
-			}},
+			Namespace: w.Ref.Namespace, Name: name, Labels: template.Labels, Annotations: template.Annotations, OwnerReferences: ownedBy(w),
 		},
 		Spec: template.Spec,
 	}
@@ -37,6 +34,10 @@ func NewPod(w cluster.Workload, name string) *corev1.Pod {
 		tolerateAsDaemon(&pod.Spec)
 	}
 	return pod
+}
+
+func ownedBy(w cluster.Workload) []metav1.OwnerReference {
+	return []metav1.OwnerReference{{APIVersion: apiVersion(w.Ref.Kind), Kind: w.Ref.Kind, Name: w.Ref.Name, UID: w.Object.GetUID(), Controller: new(true)}}
 }
 
 func apiVersion(kind string) string {

@@ -12,6 +12,7 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/admission"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/result"
 )
 
 // Replacement is the pod that takes another's place.
@@ -33,7 +34,7 @@ func Replace(snapshot *cluster.Snapshot, old *corev1.Pod) (Replacement, bool) {
 	if controller.IsZero() || controller.Kind == "Node" || cluster.Finished(old) {
 		return Replacement{}, false
 	}
-	r := Replacement{AfterExit: controller.Kind != "ReplicaSet" && controller.Kind != "ReplicationController"}
+	r := Replacement{AfterExit: ReplacedAfterExit(snapshot, old)}
 	owner, found := snapshot.OwnerOf(old)
 	switch {
 	case !found && cluster.BuiltIn(controller):
@@ -56,8 +57,11 @@ func Replace(snapshot *cluster.Snapshot, old *corev1.Pod) (Replacement, bool) {
 			r.Pod = twin(old)
 			return r, true
 		}
+		if r.Refusal = awaitsPredecessor(snapshot, o, old); r.Refusal != nil {
+			r.Pod = twin(old)
+			return r, true
+		}
 	case *batchv1.Job:
-		r.AfterExit = ptr.Deref(o.Spec.PodReplacementPolicy, batchv1.TerminatingOrFailed) == batchv1.Failed
 	case *appsv1.DaemonSet:
 		PinToNode(submitted, old.Spec.NodeName)
 	default:
@@ -71,6 +75,38 @@ func Replace(snapshot *cluster.Snapshot, old *corev1.Pod) (Replacement, bool) {
 	}
 	r.Pod, r.Refusal = AdmitLike(snapshot, submitted, old)
 	return r, true
+}
+
+// ReplacedAfterExit reports whether the pod's owner waits until it is gone
+// before it creates the next. An unknown owner is taken to.
+func ReplacedAfterExit(snapshot *cluster.Snapshot, pod *corev1.Pod) bool {
+	switch controller := cluster.ControllerOf(pod); controller.Kind {
+	case "", "Node", "ReplicaSet", "ReplicationController":
+		return false
+	case "Job":
+		job := snapshot.Jobs.Get(controller.Namespace, controller.Name)
+		return job != nil && ptr.Deref(job.Spec.PodReplacementPolicy, batchv1.TerminatingOrFailed) == batchv1.Failed
+	default:
+		return true
+	}
+}
+
+// awaitsPredecessor refuses a pod that an ordered StatefulSet will not create,
+// because a lower one is not Ready and shows no sign of becoming so.
+func awaitsPredecessor(snapshot *cluster.Snapshot, set *appsv1.StatefulSet, pod *corev1.Pod) *admission.Refusal {
+	if set.Spec.PodManagementPolicy == appsv1.ParallelPodManagement {
+		return nil
+	}
+	for _, lower := range snapshot.PodsOf(ref.To(set)) {
+		if Ordinal(lower.Name) < Ordinal(pod.Name) && cluster.Active(lower) && (lower.Spec.NodeName == "" || Failing(snapshot, lower)) {
+			return &admission.Refusal{
+				Code: result.PodRefused, By: ref.To(set),
+				Reason: fmt.Sprintf("its StatefulSet creates pods in order, and %s is not Ready", ref.To(lower)),
+				Remedy: fmt.Sprintf("Repair %s first.", ref.To(lower)),
+			}
+		}
+	}
+	return nil
 }
 
 // unreadClass names a class that the pod uses, where the input has none of that

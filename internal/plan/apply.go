@@ -1,0 +1,172 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/proof"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/words"
+)
+
+// Apply plans `kubectl apply` of the model's manifests.
+func Apply(ctx context.Context, snapshot *cluster.Snapshot, model Model) (*result.Plan, error) {
+	manifests := model.Manifests
+	if len(manifests) == 0 {
+		return nil, errors.New("the manifests hold no object that bears on scheduling: give -f a workload, a Pod, or the classes, budgets and quotas beside them")
+	}
+	model.Manifests = nil
+	p, err := model.premise(ctx, snapshot)
+	if err != nil {
+		return nil, err
+	}
+	w, a, err := p.submit(manifests)
+	if err != nil {
+		return nil, err
+	}
+	title := "Applying " + words.Count(len(manifests), "object")
+	if len(manifests) == 1 {
+		title = "Applying " + ref.To(manifests[0]).String()
+	}
+	return w.plan(ctx, a, title, nil)
+}
+
+// apply is the scenario of an apply, from the moment at which the API server has the objects.
+type apply struct {
+	changes []change
+	// fired has a Job for each CronJob, which runs once the rest has settled.
+	fired []change
+	// rollouts are those of the last play.
+	rollouts []rollout
+}
+
+// A rollout is a controller that brings one workload's pods into line with its manifest.
+type rollout interface {
+	// advance does what the controller would do now, and reports whether that is anything.
+	advance(*sim) bool
+	// stuck returns the old pods that it never gets to replace.
+	stuck() []*replica
+}
+
+func (*apply) stage(*sim) {}
+
+func (a *apply) play(s *sim) {
+	a.rollouts = nil
+	for _, changes := range [][]change{a.changes, a.fired} {
+		first := len(a.rollouts)
+		for _, c := range changes {
+			a.rollouts = append(a.rollouts, c.rollout(s))
+		}
+		s.rollOut(a.rollouts[first:])
+	}
+	for _, r := range a.rollouts {
+		if old := r.stuck(); len(old) > 0 {
+			f := about(old, result.RolloutStuck, result.Error, result.Harmful)
+			f.Message = fmt.Sprintf("The rollout of %s never finishes: its new pods do not all start, and %s old.",
+				old[0].Workload, words.Agree(len(old), "1 pod stays", fmt.Sprintf("%d pods stay", len(old))))
+			if old[0].Workload.Kind == "Deployment" {
+				f.Remedy = "Make room for a new pod beside the old ones, or let an old one go first with maxUnavailable: 1."
+			}
+			s.report(f, false)
+		}
+	}
+}
+
+func (s *sim) rollOut(rollouts []rollout) {
+	for s.err == nil {
+		s.step++
+		moved := false
+		for _, r := range rollouts {
+			for r.advance(s) {
+				moved = true
+			}
+		}
+		if s.settle(); !moved {
+			if s.step--; !s.becomeReady() {
+				return
+			}
+		}
+	}
+}
+
+// review looks for a rollout that cannot take even its first step.
+func (a *apply) review(s *sim) {
+	for _, r := range a.rollouts {
+		old := r.stuck()
+		if len(old) == 0 || s.floor >= result.Harmful {
+			continue
+		}
+		name := old[0].Workload
+		if slices.ContainsFunc(s.replicas, func(r *replica) bool { return r.Workload == name && r.Action == result.Remove }) {
+			continue
+		}
+		// Its old pods stay until one new pod runs.
+		i := slices.IndexFunc(s.arrivals, func(p *pod) bool { return p.replica.Workload == name && p.replica.homeless() })
+		if i < 0 {
+			continue
+		}
+		problem := s.problem(func(p *pod) bool { return p == s.arrivals[i] })
+		problem.Leavers = slices.DeleteFunc(slices.Clone(problem.Leavers), func(l proof.Leaver) bool { return s.snapshot.WorkloadOf(l.Pod) == name })
+		if problem.NeverFits() {
+			s.floor = result.Harmful
+		}
+	}
+}
+
+// applyFirst returns the cluster as one play of the manifests leaves it.
+func (p premise) applyFirst(ctx context.Context, manifests []cluster.Object) (premise, error) {
+	w, a, err := p.submit(manifests)
+	if err != nil {
+		return premise{}, err
+	}
+	a.fired = nil
+	s, err := w.judge(ctx, a)
+	if err != nil {
+		return premise{}, err
+	}
+	applied := premise{snapshot: s.outcome(), config: p.config, findings: slices.Concat(s.findings, s.found), doubts: s.allDoubts()}
+	if slices.ContainsFunc(s.replicas, func(r *replica) bool { return r.current != nil && r.current.serial > 0 }) {
+		applied.doubts = append(applied.doubts, "the pods of -f may land on other nodes than they do here")
+	}
+	return applied, nil
+}
+
+// outcome returns the cluster at the end of a play.
+func (s *sim) outcome() *cluster.Snapshot {
+	objects := slices.DeleteFunc(s.snapshot.Objects(), func(o cluster.Object) bool { return s.pods[o.GetUID()] != nil })
+	for _, claim := range s.claims {
+		if s.snapshot.Claims.Get(claim.Namespace, claim.Name) == nil {
+			objects = append(objects, claim)
+		}
+	}
+	for _, r := range s.replicas {
+		if p := r.current; p.bound() || p != nil && p.phase == queued {
+			object := *p.Pod
+			object.UID = types.UID("applied-" + r.Pod.String())
+			objects = append(objects, &object)
+		}
+	}
+	settled := cluster.New(s.snapshot.Reading, objects...)
+	// A ReplicaSet that a rollout has emptied no longer wants pods.
+	used := map[ref.Object]bool{}
+	for _, pod := range settled.Pods {
+		used[cluster.ControllerOf(pod)] = true
+	}
+	var emptied []cluster.Object
+	for _, r := range s.replicas {
+		if owner, found := s.snapshot.OwnerOf(r.first.Pod); found && r.Action == result.Remove && !used[owner.Ref] {
+			if set, ok := owner.Object.DeepCopyObject().(*appsv1.ReplicaSet); ok {
+				set.Spec.Replicas = new(int32)
+				emptied = append(emptied, set)
+			}
+		}
+	}
+	return settled.With(emptied...)
+}

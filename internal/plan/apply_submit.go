@@ -1,0 +1,138 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/admission"
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/workload"
+)
+
+// MaxNewPods limits the pods that one apply may ask for.
+const MaxNewPods = 20_000
+
+// change is a manifest that may start or stop pods.
+type change struct {
+	// pod is set for a bare pod, and otherwise the rest.
+	pod *corev1.Pod
+	workload.Update
+}
+
+// submit sends manifests to the API server, and loads the cluster as it then is.
+func (p premise) submit(manifests []cluster.Object) (*world, *apply, error) {
+	before, a := p.snapshot, &apply{}
+	p.findings, p.doubts = slices.Clone(p.findings), slices.Clone(p.doubts)
+	var stored []cluster.Object
+	wanted := 0
+	for _, same := range groupBy(manifests, func(o cluster.Object) ref.Object { return ref.To(o) }) {
+		manifest := same[len(same)-1]
+		if refusal := workload.RefusesChange(before, manifest); refusal != nil {
+			p.findings = append(p.findings, result.Finding{
+				Code: result.ChangeRefused, Severity: result.Error, Verdict: result.Harmful, Objects: []ref.Object{ref.To(manifest)},
+				Message: fmt.Sprintf("The API server refuses %s: %s.", ref.To(manifest), refusal.Reason), Remedy: refusal.Remedy,
+			})
+			continue
+		}
+		update, isWorkload := workload.Apply(before, manifest)
+		switch manifest := manifest.(type) {
+		case *corev1.Pod:
+			if before.Pods.Get(manifest.Namespace, manifest.Name) == nil {
+				a.changes = append(a.changes, change{pod: manifest})
+			}
+			continue
+		case *corev1.PersistentVolumeClaim:
+			// Applying a claim again does not unbind it.
+			if before.Claims.Get(manifest.Namespace, manifest.Name) == nil {
+				stored = append(stored, admission.Claim(before, manifest))
+			}
+			continue
+		}
+		if !isWorkload {
+			stored = append(stored, manifest)
+			continue
+		}
+		if update.New.Replicas < 0 {
+			return nil, nil, fmt.Errorf("%s asks for %d pods: the API server refuses a negative number", update.New.Ref, update.New.Replicas)
+		}
+		if wanted += update.Pods(); wanted > MaxNewPods {
+			return nil, nil, fmt.Errorf("%s asks for %d pods, and one plan covers at most %d: 'slackwater fit' says how many can start", update.New.Ref, update.Pods(), MaxNewPods)
+		}
+		stored = append(stored, update.Objects()...)
+		if _, isCronJob := manifest.(*batchv1.CronJob); isCronJob {
+			a.fired = append(a.fired, change{Update: update})
+		} else {
+			a.changes = append(a.changes, change{Update: update})
+		}
+	}
+	p.snapshot = before.With(stored...)
+	p.warnOfOrder(before, manifests)
+	w, err := p.world()
+	return w, a, err
+}
+
+// warnOfOrder finds pods that kubectl sends before an object that decides how they are admitted.
+func (p *premise) warnOfOrder(before *cluster.Snapshot, manifests []cluster.Object) {
+	for i, late := range manifests {
+		for _, early := range manifests[:i] {
+			if !governs(before, late) {
+				break
+			}
+			spec, bare := podSpecOf(early)
+			if spec == nil {
+				continue
+			}
+			f := result.Finding{
+				Code: result.PriorityClassOrder, Severity: result.Warning, Objects: []ref.Object{ref.To(late), ref.To(early)},
+				Remedy: fmt.Sprintf("Put %s first.", ref.To(late)),
+			}
+			race := fmt.Sprintf("%s comes after %s in the manifests", ref.To(late), ref.To(early))
+			class, isClass := late.(*schedulingv1.PriorityClass)
+			switch {
+			case !isClass && early.GetNamespace() == late.GetNamespace():
+				p.doubts = append(p.doubts, race+", so it may or may not apply to the first pods")
+				continue
+			case isClass && spec.PriorityClassName == class.Name && bare:
+				f.Severity, f.Verdict, f.Message = result.Error, result.Harmful, race+", so the API server refuses the pod, and nothing tries again."
+			case isClass && spec.PriorityClassName == class.Name:
+				f.Message = race + ", so the first pods may be refused until their controller tries again."
+			case isClass && spec.PriorityClassName == "" && class.GlobalDefault:
+				f.Message = fmt.Sprintf("%s, so the first pods may keep priority 0 while their replacements get %d.", race, class.Value)
+				p.doubts = append(p.doubts, race+", so the first pods may get either priority")
+			default:
+				continue
+			}
+			p.findings = append(p.findings, f)
+		}
+	}
+}
+
+// governs reports whether a manifest is a new object that admission reads.
+func governs(before *cluster.Snapshot, manifest cluster.Object) bool {
+	switch manifest.(type) {
+	case *schedulingv1.PriorityClass:
+		return before.PriorityClasses.Get("", manifest.GetName()) == nil
+	case *corev1.ResourceQuota:
+		return before.Quotas.Get(manifest.GetNamespace(), manifest.GetName()) == nil
+	case *corev1.LimitRange:
+		return before.LimitRanges.Get(manifest.GetNamespace(), manifest.GetName()) == nil
+	}
+	return false
+}
+
+// podSpecOf returns nil for a manifest that creates no pod at once.
+func podSpecOf(manifest cluster.Object) (spec *corev1.PodSpec, bare bool) {
+	if pod, ok := manifest.(*corev1.Pod); ok {
+		return &pod.Spec, true
+	}
+	if w, ok := cluster.AsWorkload(manifest); ok && w.Ref.Kind != "CronJob" {
+		return &w.Template.Spec, false
+	}
+	return nil, false
+}

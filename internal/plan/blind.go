@@ -1,0 +1,90 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/scheduler"
+	"github.com/slackwater-dev/slackwater/internal/words"
+)
+
+// trustedMinors is how far a cluster's version may be from the embedded scheduler's.
+const trustedMinors = 3
+
+// kubeletSkew is how many minor versions a kubelet may be behind its API server.
+const kubeletSkew = 3
+
+// noteBlindSpots notes what the model cannot see about the cluster as a whole.
+func (p *premise) noteBlindSpots() {
+	// These kinds play no part in where a pod goes.
+	unlisted := slices.DeleteFunc(slices.Clone(p.snapshot.Unlisted), func(kind string) bool {
+		return slices.Contains([]string{"CronJob", "HorizontalPodAutoscaler", "Ingress", "NodeDisruption"}, kind)
+	})
+	if len(unlisted) > 0 {
+		p.doubts = append(p.doubts, words.List(unlisted)+" objects could not be listed")
+	}
+	for _, gap := range []string{p.config.Unmodelled(), p.versionGap()} {
+		if gap != "" {
+			p.doubts = append(p.doubts, gap)
+			p.findings = append(p.findings, result.Finding{Code: result.NotModelled, Severity: result.Warning, Message: sentence(gap)})
+		}
+	}
+}
+
+func (p *premise) versionGap() string {
+	// The API server's minor version lies between oldest and newest.
+	var oldest, newest int
+	var stated string
+	if v, err := version.ParseGeneric(p.snapshot.ServerVersion); err == nil {
+		oldest, newest, stated = int(v.Minor()), int(v.Minor()), v.String()
+	} else {
+		for _, node := range p.snapshot.Nodes {
+			if v, err := version.ParseGeneric(node.Status.NodeInfo.KubeletVersion); err == nil && int(v.Minor()) > oldest {
+				oldest, newest, stated = int(v.Minor()), int(v.Minor())+kubeletSkew, v.String()
+			}
+		}
+	}
+	if stated == "" || newest >= scheduler.Minor-trustedMinors && oldest <= scheduler.Minor+trustedMinors {
+		return ""
+	}
+	return fmt.Sprintf("the cluster runs Kubernetes %s, over %d minor versions from the 1.%d scheduler that made this plan", stated, trustedMinors, scheduler.Minor)
+}
+
+// blindSpot is something that the model had to assume about a pod.
+type blindSpot struct {
+	code result.Code
+	pod  ref.Object
+	what string
+}
+
+func (s *sim) blindTo(code result.Code, r *replica, what string) {
+	s.blind = append(s.blind, blindSpot{code, r.Pod, what})
+}
+
+// reportBlindSpots makes one finding of each assumption, and a doubt.
+func (s *sim) reportBlindSpots() {
+	for _, spots := range groupBy(s.blind, func(b blindSpot) string { return b.what }) {
+		f := result.Finding{Code: spots[0].code, Severity: result.Warning, Message: sentence(spots[0].what)}
+		for _, spot := range spots {
+			f.Objects = append(f.Objects, spot.pod)
+		}
+		if f.Code == result.InputIncomplete {
+			f.Remedy = "Save the whole cluster with 'slackwater snapshot'."
+		}
+		s.report(f, false)
+		s.doubt("%s", spots[0].what)
+	}
+}
+
+// sentence turns a clause into a sentence. One that starts with a name keeps its case.
+func sentence(clause string) string {
+	if first, _, _ := strings.Cut(clause, " "); !strings.Contains(first, "/") {
+		clause = strings.ToUpper(clause[:1]) + clause[1:]
+	}
+	return clause + "."
+}

@@ -1,0 +1,129 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/proof"
+	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/scheduler"
+)
+
+// verdicts is what a simulation found, and the bounds on what any other could.
+type verdicts struct {
+	found []result.Finding
+	// floor is the verdict that every order of events reaches at least.
+	floor result.Verdict
+	risks []risk
+	// unsure says why the verdict is not certain.
+	unsure []string
+	blind  []blindSpot
+}
+
+// risk is a way in which things could go worse than they did in the simulation.
+type risk struct {
+	verdict result.Verdict
+	why     string
+}
+
+// report adds a finding. A sure one does not depend on any tie, order or timing.
+func (v *verdicts) report(f result.Finding, sure bool) {
+	v.found = append(v.found, f)
+	if sure {
+		v.floor = max(v.floor, f.Verdict)
+	}
+}
+
+func (v *verdicts) risk(verdict result.Verdict, format string, args ...any) {
+	v.risks = append(v.risks, risk{verdict, fmt.Sprintf(format, args...)})
+}
+
+func (v *verdicts) doubt(format string, args ...any) {
+	v.unsure = append(v.unsure, fmt.Sprintf(format, args...))
+}
+
+func (s *sim) verdict() result.Verdict {
+	return max(result.VerdictOf(s.found), result.VerdictOf(s.findings))
+}
+
+// certify lists the doubts about the verdict. There are none only if the best
+// and the worst that can happen have the same one.
+func (s *sim) certify(sc scenario) {
+	for _, claim := range s.claims {
+		s.Scheduler.AddClaim(claim)
+	}
+	sc.review(s)
+	s.doubtQuotas()
+	switch verdict := s.verdict(); {
+	case verdict == result.Blocked:
+		if s.floor < verdict {
+			s.doubt("another choice of nodes may let the drain finish")
+		}
+	case verdict == result.Harmful:
+		if s.floor < verdict && !s.problem(counts).NeverFits() {
+			s.doubt("another order of arrival or choice of nodes may leave room for every pod")
+		}
+	default:
+		if doubtful, proven := s.problem(counts).AlwaysFits(); !proven {
+			s.doubt("another order of arrival or choice of nodes may leave no room for %s", s.pods[doubtful.UID].replica.Pod)
+		}
+	}
+	s.weighRisks()
+}
+
+func (s *sim) weighRisks() {
+	verdict := s.verdict()
+	if verdict == result.Disruptive && s.floor < verdict {
+		s.doubt("a replacement may be Ready before the next pod stops")
+	}
+	for _, r := range s.risks {
+		if r.verdict > verdict {
+			s.doubt("%s", r.why)
+		}
+	}
+}
+
+func counts(p *pod) bool { return !p.replica.excused }
+
+// problem states the simulation's moves for package proof. Only the arrivals that are needed must fit.
+func (s *sim) problem(needed func(*pod) bool) proof.Problem {
+	problem := proof.Problem{Ground: s.Ground, Leavers: s.leavers}
+	for _, p := range s.arrivals {
+		problem.Arrivals = append(problem.Arrivals, proof.Arrival{Pod: p.unbound, After: p.after, Optional: !needed(p)})
+	}
+	// A pod that was Pending, and has nowhere to go at best, takes nobody's room.
+	all, hopeless := problem, map[scheduler.Shape]bool{}
+	problem.Arrivals = slices.DeleteFunc(slices.Clone(all.Arrivals), func(a proof.Arrival) bool {
+		p := s.pods[a.Pod.UID]
+		if p.serial > 0 {
+			return false
+		}
+		if _, known := hopeless[p.shape]; !known {
+			hopeless[p.shape] = all.Capacity(a.Pod, 1) == 0
+		}
+		return hopeless[p.shape]
+	})
+	return problem
+}
+
+// doubtQuotas looks for a controller that is waiting for quota, and would race
+// a replacement for what its predecessor frees.
+func (s *sim) doubtQuotas() {
+	for _, moved := range groupBy(s.arrivals, func(p *pod) string { return p.Namespace }) {
+		namespace := moved[0].Namespace
+		if len(s.snapshot.Quotas.In(namespace)) == 0 || !slices.ContainsFunc(moved, counts) {
+			continue
+		}
+		for _, short := range s.shortOfPods(namespace) {
+			if !slices.ContainsFunc(s.replicas, func(r *replica) bool { return r.Action == result.Create && r.Workload == short.name }) {
+				s.risk(result.Harmful, "%s lacks pods, and may take quota that comes free", short.name)
+			}
+		}
+	}
+}
+
+// mayPreempt reports whether the pod could take the room of one with this priority.
+func mayPreempt(p *pod, priority int32) bool {
+	return cluster.MayPreempt(p.Pod) && cluster.Priority(p.Pod) > priority
+}

@@ -1,0 +1,190 @@
+package plan
+
+import (
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/order"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/words"
+)
+
+// DrainOptions are the flags of a drain that bear on what it does to pods.
+type DrainOptions struct {
+	Nodes  []string
+	Filter order.Filter
+	Policy order.Policy
+	// Surge starts a Deployment's replacement first, and Reserve asks for nodes first.
+	Surge, Reserve bool
+	// MaxUnavailable is how many nodes are drained at a time. Under a deadline all are.
+	MaxUnavailable int
+	// Rolling returns each node to service before the next is cordoned.
+	Rolling bool
+	Model   Model
+}
+
+// DrainPlan is a plan, and what a drain needs to follow it.
+type DrainPlan struct {
+	*result.Plan
+	// Nodes is in the order of draining.
+	Nodes []string
+	// First is for order.Policy.
+	First        []ref.Object
+	Reservations []Reservation
+}
+
+// Reservation is room to ask for, shaped like Pod, before the pod For is evicted.
+type Reservation struct {
+	For ref.Object
+	Pod *corev1.Pod
+}
+
+// Drain plans a drain. It covers every pod, even if the drain would be blocked.
+func Drain(ctx context.Context, snapshot *cluster.Snapshot, options DrainOptions) (DrainPlan, error) {
+	w, err := options.Model.world(ctx, snapshot)
+	if err != nil {
+		return DrainPlan{}, err
+	}
+	if options.Nodes, err = knownNodes(w.snapshot, options.Nodes); err != nil {
+		return DrainPlan{}, err
+	}
+	if !options.Rolling {
+		w.forgetHopeless()
+	}
+	d := newDrain(w.snapshot, options)
+	s, err := d.judgeInBestOrder(ctx, w)
+	if err != nil {
+		return DrainPlan{}, err
+	}
+	plan := DrainPlan{Nodes: slices.Concat(d.waves...)}
+	title := "Draining " + words.List(plan.Nodes)
+	if options.Reserve {
+		plan.Plan, plan.Reservations, err = d.reserve(ctx, w, s, title)
+	}
+	if plan.Plan == nil && err == nil {
+		var more *growth
+		more, err = w.growthFor(ctx, d, s, options.Nodes, (*replica).homeless)
+		plan.Plan = s.result(title, more)
+	}
+	plan.First = d.Policy.First
+	return plan, err
+}
+
+// drain is the scenario of a drain.
+type drain struct {
+	DrainOptions
+	waves [][]string
+	// others are nodes that another drain is emptying, the oldest mark first.
+	others []string
+	// leaving has the pods that the last play set out to remove.
+	leaving []*evictee
+}
+
+func newDrain(snapshot *cluster.Snapshot, options DrainOptions) *drain {
+	size := max(1, options.MaxUnavailable)
+	if !options.Policy.Deadline.IsZero() {
+		size = max(1, len(options.Nodes))
+	}
+	return &drain{
+		DrainOptions: options,
+		waves:        slices.Collect(slices.Chunk(order.Nodes(snapshot, options.Nodes), size)),
+		others:       otherDrains(snapshot, options.Nodes),
+	}
+}
+
+func (d *drain) chosen(node string) bool {
+	_, found := slices.BinarySearch(d.Nodes, node)
+	return found
+}
+
+// revisits reports whether a pod can be moved to a node that is drained later.
+func (d *drain) revisits() bool { return d.Rolling && len(d.waves) > 1 }
+
+func (d *drain) stage(s *sim) {
+	d.leaving = nil
+	s.cordon(d.others)
+	if !d.revisits() {
+		s.cordon(d.Nodes)
+	}
+}
+
+func (s *sim) cordon(nodes []string) {
+	for _, name := range nodes {
+		s.Scheduler.SetNode(cluster.Cordoned(s.Scheduler.Node(name)))
+	}
+}
+
+func (d *drain) play(s *sim) {
+	d.yieldToOthers(s)
+	for i, wave := range d.waves {
+		if d.revisits() {
+			s.cordon(wave)
+		}
+		leaving := d.treat(s, wave, i)
+		d.leaving = append(d.leaving, leaving...)
+		d.evacuate(s, leaving)
+		d.findReturners(s, leaving)
+		if d.revisits() {
+			// The drain stops at a wave that leaves pods Pending, even if the node's return would house them.
+			s.explainPending()
+			s.reopen(wave)
+		}
+	}
+	d.reportTreatment(s)
+	d.reportPods(s)
+	d.reportBudgets(s)
+	reportOrphans(s)
+}
+
+// reopen lifts the cordons that are the drain's own.
+func (s *sim) reopen(nodes []string) {
+	for _, name := range nodes {
+		if node := s.snapshot.Node(name); !node.Spec.Unschedulable || cordonedByUs(node) {
+			s.Scheduler.SetNode(cluster.Uncordoned(node))
+		}
+	}
+	s.settle()
+	s.becomeReady()
+}
+
+// judgeInBestOrder moves ahead each pod whose room a lower one would take.
+func (d *drain) judgeInBestOrder(ctx context.Context, w *world) (*sim, error) {
+	for {
+		var outrun []ref.Object
+		s, err := w.rehearse(ctx, d, func(s *sim, rewind func()) {
+			s.conclude()
+			rewind()
+			if outrun = d.outrun(s); len(outrun) == 0 {
+				s.certify(d)
+			}
+		})
+		if err != nil || len(outrun) == 0 {
+			return s, err
+		}
+		d.Policy.First = slices.SortedFunc(slices.Values(slices.Concat(d.Policy.First, outrun)), ref.Compare)
+	}
+}
+
+// outrun returns the pods that found no free room, although a lower pod's
+// replacement went to a node that they fitted. System-critical pods keep their
+// place at the end: the others may need them in order to stop.
+func (d *drain) outrun(s *sim) []ref.Object {
+	var pods []ref.Object
+	for _, high := range d.leaving {
+		if !high.replica.crowded() || high.successor == nil || cluster.Critical(high.Pod) || slices.Contains(d.Policy.First, ref.To(high.Pod)) {
+			continue
+		}
+		attempt := s.Scheduler.Try(high.successor.unbound)
+		if slices.ContainsFunc(d.leaving, func(low *evictee) bool {
+			lower := low.wave == high.wave && cluster.Priority(low.Pod) < cluster.Priority(high.Pod) && d.Policy.Before(low.Pod, high.Pod)
+			return lower && low.successor != nil && attempt.Fits(low.successor.Spec.NodeName)
+		}) {
+			pods = append(pods, ref.To(high.Pod))
+		}
+	}
+	return pods
+}

@@ -1,0 +1,209 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/nodestate"
+	"github.com/slackwater-dev/slackwater/internal/order"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/words"
+)
+
+// reportPods names what is the matter with the leaving pods themselves.
+func (d *drain) reportPods(s *sim) {
+	d.reportUnreachable(s)
+	d.reportFinalizers(s)
+	d.reportReturns(s)
+	d.reportSurges(s)
+	for _, group := range d.byWorkload(doNotDisrupt) {
+		f := about(replicasOf(group), result.DoNotDisrupt, result.Warning, result.Safe)
+		f.Message = fmt.Sprintf("The owner of %s asks that autoscalers leave it alone (%s). A drain evicts it all the same.", subject(replicasOf(group)), doNotDisrupt(group[0]))
+		s.report(f, true)
+	}
+	for _, group := range d.byWorkload(d.cutShort) {
+		f := about(replicasOf(group), result.GraceCutShort, result.Warning, result.Safe)
+		f.Message = fmt.Sprintf("%s will get %s.", subject(replicasOf(group)), d.cutShort(group[0]))
+		s.report(f, true)
+	}
+	for _, group := range d.byWorkload(badRank) {
+		f := about(replicasOf(group), result.InputInvalid, result.Warning, result.Safe)
+		f.Message = fmt.Sprintf("Annotation %s of %s is ignored: %s is no whole number.", nodestate.OrderAnnotation, subject(replicasOf(group)), badRank(group[0]))
+		s.report(f, true)
+	}
+}
+
+// byWorkload groups the leaving pods for which trait is not "", by workload and trait.
+func (d *drain) byWorkload(trait func(*evictee) string) [][]*evictee {
+	type key struct {
+		workload ref.Object
+		trait    string
+	}
+	return groupBy(d.leaving, func(e *evictee) key {
+		if t := trait(e); t != "" {
+			return key{e.replica.Workload, t}
+		}
+		return key{}
+	})
+}
+
+func replicasOf(evictees []*evictee) []*replica {
+	var replicas []*replica
+	for _, group := range groupBy(evictees, func(e *evictee) *replica { return e.replica }) {
+		replicas = append(replicas, group[0].replica)
+	}
+	return replicas
+}
+
+func doNotDisrupt(e *evictee) string {
+	const karpenter, autoscaler = "karpenter.sh/do-not-disrupt", "cluster-autoscaler.kubernetes.io/safe-to-evict"
+	if value := e.Annotations[karpenter]; value != "" && value != "false" {
+		return karpenter + ": " + value
+	}
+	if e.Annotations[autoscaler] == "false" {
+		return autoscaler + ": false"
+	}
+	return ""
+}
+
+func (d *drain) cutShort(e *evictee) string {
+	if !e.last.CutShort {
+		return ""
+	}
+	return fmt.Sprintf("%s to stop, of a grace period of %s", e.last.Grace, cluster.Grace(&e.Spec))
+}
+
+func badRank(e *evictee) string {
+	if _, err := order.Rank(e.Pod); err != nil {
+		return fmt.Sprintf("%q", e.Annotations[nodestate.OrderAnnotation])
+	}
+	return ""
+}
+
+func (d *drain) reportUnreachable(s *sim) {
+	for _, group := range groupBy(d.leaving, func(e *evictee) string { return e.Spec.NodeName }) {
+		node := s.snapshot.Node(group[0].Spec.NodeName)
+		if node == nil || !cluster.Unreachable(node) {
+			continue
+		}
+		f := result.Finding{
+			Code: result.NodeUnreachable, Severity: result.Warning, Objects: []ref.Object{ref.To(node)},
+			Message: fmt.Sprintf("The kubelet of %s does not answer, so %s there can never finish stopping.", node.Name, words.Count(len(group), "pod")),
+			Remedy:  "If the machine is off for good, delete the Node. To evict without waiting, add --skip-wait-for-delete-timeout 1.",
+		}
+		if d.Filter.SkipWaitForDelete == 0 {
+			f.Severity, f.Verdict = result.Error, result.Blocked
+			for _, e := range group {
+				e.replica.Outcome, e.replica.Reason = result.Stuck, "its kubelet does not answer"
+			}
+		}
+		s.report(f, true)
+		for _, e := range group {
+			if f.Verdict == result.Safe && e.next != nil {
+				f := about([]*replica{e.replica}, result.WaitsForNode, result.Error, result.Harmful)
+				f.Message = fmt.Sprintf("%s is not re-created until Node %s is deleted or answers again.", e.replica.Pod, node.Name)
+				s.report(f, true)
+			}
+		}
+	}
+}
+
+// finalizers leaves out the Job controller's, which it always removes.
+func finalizers(pod *corev1.Pod) []string {
+	return slices.DeleteFunc(slices.Clone(pod.Finalizers), func(f string) bool { return f == batchv1.JobTrackingFinalizer })
+}
+
+func (d *drain) reportFinalizers(s *sim) {
+	for _, e := range d.leaving {
+		node := s.snapshot.Node(e.Spec.NodeName)
+		if !s.overdue(e.Pod) || node == nil || cluster.Unreachable(node) {
+			continue
+		}
+		cause := "its kubelet has not confirmed that it stopped"
+		if held := finalizers(e.Pod); len(held) > 0 {
+			cause = "it is held by finalizer " + words.List(held)
+		}
+		e.replica.Outcome, e.replica.Reason = result.Stuck, cause
+		f := about([]*replica{e.replica}, result.Finalizer, result.Error, result.Blocked)
+		f.Message = fmt.Sprintf("%s should have been gone %s ago: %s.", e.replica.Pod, s.snapshot.TakenAt.Sub(e.DeletionTimestamp.Time).Round(time.Second), cause)
+		f.Remedy = "Find what it waits for, or add --skip-wait-for-delete-timeout 60 to leave it behind."
+		s.report(f, true)
+	}
+	for _, group := range d.byWorkload(func(e *evictee) string {
+		if s.overdue(e.Pod) {
+			return ""
+		}
+		return words.List(finalizers(e.Pod))
+	}) {
+		pods, held := subject(replicasOf(group)), words.List(finalizers(group[0].Pod))
+		f := about(replicasOf(group), result.Finalizer, result.Warning, result.Safe)
+		f.Message = fmt.Sprintf("The drain will wait for finalizer %s to be taken off %s. It never removes one.", held, pods)
+		s.report(f, true)
+		s.risk(result.Blocked, "finalizer %s may never be taken off %s", held, pods)
+	}
+}
+
+func (d *drain) reportReturns(s *sim) {
+	for _, group := range d.byWorkload(func(e *evictee) string {
+		if !e.mayReturn() {
+			return ""
+		}
+		return fmt.Sprint(e.replica.Reason == returnsReason)
+	}) {
+		replicas := replicasOf(group)
+		f := about(replicas, result.ReturnsToNode, result.Warning, result.Safe)
+		f.Message = fmt.Sprintf("%s may come back to a drained node: the template tolerates the cordon.", subject(replicas))
+		f.Remedy = fmt.Sprintf("Stop it from tolerating %s, or leave it out with --pod-selector.", corev1.TaintNodeUnschedulable)
+		owner, found := s.snapshot.OwnerOf(group[0].Pod)
+		pinned := found && owner.Template.Spec.NodeName != ""
+		if replicas[0].Reason == returnsReason {
+			f.Severity, f.Verdict = result.Error, result.Blocked
+			f.Message = fmt.Sprintf("%s will come back to %s: the template tolerates the cordon.", subject(replicas), *replicas[0].To)
+			if pinned {
+				f.Message = fmt.Sprintf("%s will come back to %s: the template sets nodeName.", subject(replicas), *replicas[0].To)
+				f.Remedy = "Take nodeName out of the template, or leave it out with --pod-selector."
+			}
+		}
+		s.report(f, pinned)
+		s.risk(result.Blocked, "%s may come back to a drained node", subject(replicas))
+	}
+}
+
+func (d *drain) reportSurges(s *sim) {
+	for _, group := range d.byWorkload(func(e *evictee) string { return e.noSurge }) {
+		f := about(replicasOf(group), result.SurgeRefused, result.Warning, result.Safe)
+		f.Message = fmt.Sprintf("%s is evicted without a surge: %s.", group[0].replica.Workload, group[0].noSurge)
+		s.report(f, true)
+	}
+	stalled := where(d.leaving, func(e *evictee) bool { return e.stuck && e.awaitsSurge() })
+	for _, group := range groupBy(stalled, func(e *evictee) ref.Object { return e.replica.Workload }) {
+		f := about(replicasOf(group), result.SurgeRefused, result.Error, result.Blocked)
+		f.Message = fmt.Sprintf("%s cannot leave: a replacement does not start while the old pod is in place, so the old one keeps serving.", subject(replicasOf(group)))
+		f.Remedy = "Make room for one more pod, or drain without --surge."
+		s.report(f, false)
+	}
+}
+
+func released(pod *corev1.Pod) bool {
+	_, is := nodestate.SurgeOf(pod)
+	return is
+}
+
+// reportOrphans names the pods that a surge released, and that no drain has finished with.
+func reportOrphans(s *sim) {
+	for _, pod := range s.snapshot.Pods {
+		if cluster.Active(pod) && released(pod) {
+			s.report(result.Finding{
+				Code: result.SurgeOrphan, Severity: result.Warning, Objects: []ref.Object{ref.To(pod), s.snapshot.WorkloadOf(pod)},
+				Message: fmt.Sprintf("%s was released from %s by a drain that has not finished. It still serves, but rollouts pass it by.", ref.To(pod), s.snapshot.WorkloadOf(pod)),
+				Remedy:  fmt.Sprintf("Run 'slackwater drain %s' to remove it, or 'slackwater uncordon %[1]s' to put it back.", pod.Spec.NodeName),
+			}, true)
+		}
+	}
+}

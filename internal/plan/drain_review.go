@@ -1,0 +1,170 @@
+package plan
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/budget"
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/proof"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/scheduler"
+	"github.com/slackwater-dev/slackwater/internal/workload"
+)
+
+// review bounds the two things that only a drain has: budgets that may or may
+// not recover, and replacements that may or may not be Ready in time.
+func (d *drain) review(s *sim) {
+	if d.revisits() {
+		s.risk(result.Blocked, "in a rolling drain, each node's pods depend on where earlier ones went")
+	}
+	underBudgets := groupBy(d.leaving, (*evictee).onlyBudget)
+	switch s.verdict() {
+	case result.Blocked:
+		if s.floor < result.Blocked && (slices.ContainsFunc(underBudgets, func(pods []*evictee) bool { return d.surelyHeld(s, pods) }) || d.surgeSurelyStalls(s)) {
+			s.floor = result.Blocked
+		}
+	case result.Harmful:
+		// Below this verdict every pod is shown to fit, and then every budget recovers.
+		for _, pods := range underBudgets {
+			if b := pods[0].onlyBudget(); d.Policy.Deadline.IsZero() && !d.Policy.DisableEviction && d.mayBeHeld(s, pods) {
+				s.risk(result.Blocked, "budget %s may be left without a pod that it needs, and then holds the drain", b.Ref.Short())
+			}
+		}
+		if surged := where(d.leaving, func(e *evictee) bool { return e.surge != nil }); len(surged) > 0 && !s.allFit(surged) {
+			s.risk(result.Blocked, "a surged replacement may find no room, and then its old pod stays")
+		}
+	default:
+		d.riskOutages(s)
+	}
+}
+
+// allFit reports whether these pods' replacements start, and no real pod is preempted, whatever happens.
+func (s *sim) allFit(pods []*evictee) bool {
+	replicas := replicasOf(pods)
+	if slices.ContainsFunc(s.replicas, func(r *replica) bool { return r.Outcome == result.Refused && r.Pod.Namespace == pods[0].Namespace }) {
+		return false // Which pod a quota refuses is a race.
+	}
+	_, proven := s.problem(func(p *pod) bool { return slices.Contains(replicas, p.replica) }).AlwaysFits()
+	return proven
+}
+
+// mayBeHeld is given all the leaving pods of one budget, which did let them go.
+func (d *drain) mayBeHeld(s *sim, pods []*evictee) bool {
+	b := pods[0].onlyBudget()
+	enough, spent := true, 0
+	for _, e := range pods {
+		switch budget.Ask(e.Pod, e.budgets, spent) {
+		case budget.Spends:
+			spent++
+		case budget.Held:
+			enough = false
+		default:
+		}
+	}
+	// A preemption can use up the budget, unless every pod that could cause one moves later.
+	exposed := slices.ContainsFunc(s.arrivals, func(rival *pod) bool {
+		return slices.ContainsFunc(b.Pods, func(pod *corev1.Pod) bool { return mayPreempt(rival, cluster.Priority(pod)) }) && !d.leaveBefore(pods, rival)
+	})
+	return (!enough || exposed) && !s.allFit(pods)
+}
+
+// leaveBefore reports whether all these pods are signalled before the rival is created.
+func (d *drain) leaveBefore(pods []*evictee, rival *pod) bool {
+	i := slices.IndexFunc(d.leaving, func(e *evictee) bool { return e.successor == rival })
+	return i >= 0 && !slices.ContainsFunc(pods, func(e *evictee) bool {
+		return e.wave > d.leaving[i].wave || e.wave == d.leaving[i].wave && !d.Policy.Before(e.Pod, d.leaving[i].Pod)
+	})
+}
+
+// surelyHeld reports whether a budget holds one of its leaving pods even in the best case.
+func (d *drain) surelyHeld(s *sim, pods []*evictee) bool {
+	b := pods[0].onlyBudget()
+	if !slices.ContainsFunc(pods, (*evictee).heldForGood) || slices.ContainsFunc(pods, func(e *evictee) bool { return e.surge != nil }) {
+		return false
+	}
+	if b.NeverAllows() || d.revisits() {
+		return b.NeverAllows()
+	}
+	problem, replacements := d.bestCase(s, pods)
+	spare, needed := b.Healthy-b.Desired, 0
+	for _, pod := range b.Pods {
+		leaves := slices.ContainsFunc(pods, func(e *evictee) bool { return e.UID == pod.UID })
+		switch {
+		case cluster.Finished(pod):
+		case cluster.Ready(pod):
+			if leaves {
+				needed++
+			}
+		case pod.Spec.NodeName == "":
+			spare += problem.Capacity(pod, 1)
+		case leaves && budget.Ask(pod, []*budget.Budget{b}, 0) != budget.Held, cluster.Terminating(pod), workload.Starting(s.snapshot, pod):
+			spare++
+		}
+	}
+	returning := 0
+	for _, alike := range groupBy(replacements, scheduler.ShapeOf) {
+		returning += problem.Capacity(alike[0], len(alike))
+	}
+	return spare <= 0 || spare+returning < needed
+}
+
+// bestCase returns the drain's moves as if no pod were held, and the replacements of these pods among them.
+func (d *drain) bestCase(s *sim, pods []*evictee) (proof.Problem, []*corev1.Pod) {
+	problem := s.problem(counts)
+	var replacements []*corev1.Pod
+	for _, e := range d.leaving {
+		next := e.successor
+		if replacement, ok := workload.Replace(s.snapshot, e.Pod); next == nil && ok && e.stuck {
+			next = s.conceive(&replica{PodPlan: e.replica.PodPlan}, replacement.Pod, replacement.Refusal)
+			problem.Arrivals = append(problem.Arrivals, proof.Arrival{Pod: next.unbound})
+		}
+		if next != nil && slices.Contains(pods, e) && (next.refusal == nil || next.refusal.Code == result.QuotaExceeded) {
+			replacements = append(replacements, next.unbound)
+		}
+	}
+	return problem, replacements
+}
+
+// surgeSurelyStalls reports whether some replacement has no place at all beside its old pod.
+func (d *drain) surgeSurelyStalls(s *sim) bool {
+	return !d.revisits() && slices.ContainsFunc(d.leaving, func(e *evictee) bool {
+		if !e.stuck || !e.awaitsSurge() || e.successor == nil {
+			return false
+		}
+		problem, _ := d.bestCase(s, nil)
+		problem.Leavers = slices.DeleteFunc(slices.Clone(problem.Leavers), func(l proof.Leaver) bool { return l.Pod.UID == e.UID })
+		return problem.Capacity(e.successor.unbound, 1) == 0
+	})
+}
+
+// riskOutages looks for a workload that only the order of evictions kept serving.
+func (d *drain) riskOutages(s *sim) {
+	type batch struct {
+		workload ref.Object
+		wave     int
+	}
+	serving := where(d.leaving, func(e *evictee) bool {
+		return cluster.Ready(e.Pod) && e.surge == nil && !e.replica.excused && serves(e.replica.Workload)
+	})
+	for _, pods := range groupBy(serving, func(e *evictee) batch { return batch{e.replica.Workload, e.wave} }) {
+		name := pods[0].replica.Workload
+		if len(pods) >= s.gaugeOf(name).before && !d.guards(s, pods) {
+			s.risk(result.Disruptive, "%s may lose all its Ready pods at once", name)
+		}
+	}
+}
+
+// guards reports whether one budget covers these pods, and wants more Ready pods than all other workloads can give it.
+func (d *drain) guards(s *sim, pods []*evictee) bool {
+	b := pods[0].onlyBudget()
+	if b == nil || d.Policy.DisableEviction || slices.ContainsFunc(pods, func(e *evictee) bool { return e.onlyBudget() != b }) {
+		return false
+	}
+	others := where(b.Pods, func(pod *corev1.Pod) bool {
+		return !cluster.Finished(pod) && s.snapshot.WorkloadOf(pod) != pods[0].replica.Workload
+	})
+	return b.Desired > len(others)
+}

@@ -1,0 +1,118 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/budget"
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/order"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/words"
+	"github.com/slackwater-dev/slackwater/internal/workload"
+)
+
+// evictee is a pod that a drain has to remove.
+type evictee struct {
+	*pod
+	wave    int
+	budgets []*budget.Budget
+	// surge is set if the replacement starts first, and noSurge says why it was asked to and cannot.
+	surge   *order.Surge
+	noSurge string
+	// successor is the replacement, once there is one.
+	successor *pod
+	// waited is true if a budget held it at some point, and stuck if that never ended.
+	waited, stuck bool
+	// last is the step that stopped it.
+	last order.Step
+}
+
+// treat decides about every pod on a wave's nodes, and returns those that are to leave.
+func (d *drain) treat(s *sim, nodes []string, wave int) []*evictee {
+	var leaving []*evictee
+	for _, node := range nodes {
+		finished := where(s.snapshot.PodsOn(node), cluster.Finished)
+		for _, object := range slices.Concat(s.Scheduler.PodsOn(node), finished) {
+			p := s.track(object)
+			r, treatment := p.replica, d.treatmentOf(s, p.Pod)
+			switch {
+			case !treatment.Leaves:
+				if r.Action == "" {
+					r.Action, r.Outcome, r.Reason = result.Keep, result.Stays, treatment.Reason
+				}
+			case cluster.Finished(object):
+				r.Action, r.Outcome, r.Reason = result.Evict, result.Gone, "it has finished"
+			case cluster.Terminating(object):
+				r.Action, r.Reason = result.Evict, "it is already stopping"
+				s.finishStopping(p)
+				leaving = append(leaving, &evictee{pod: p, wave: wave})
+			default:
+				leaving = append(leaving, d.evictee(s, p, wave))
+			}
+		}
+	}
+	return leaving
+}
+
+func (d *drain) treatmentOf(s *sim, pod *corev1.Pod) order.Treatment {
+	return d.Filter.Treat(pod, order.Orphaned(s.snapshot, pod), s.snapshot.TakenAt)
+}
+
+func (d *drain) evictee(s *sim, p *pod, wave int) *evictee {
+	e := &evictee{pod: p, wave: wave, budgets: s.Budgets.Covering(p.Pod)}
+	deployment := workload.Surgeable(s.snapshot, p.Pod)
+	if !d.Surge || deployment == nil || p.replica.Placeholder || released(p.Pod) {
+		return e
+	}
+	if e.noSurge = workload.SurgeRefusal(s.snapshot, deployment, p.Pod, e.budgets); e.noSurge == "" {
+		maxSurge, _ := workload.Pace(deployment)
+		e.surge = &order.Surge{Deployment: ref.To(deployment), Max: maxSurge}
+	}
+	return e
+}
+
+func (s *sim) surgeWouldHelp(r *replica) bool {
+	pod := r.first.Pod
+	deployment := workload.Surgeable(s.snapshot, pod)
+	return deployment != nil && !released(pod) && workload.SurgeRefusal(s.snapshot, deployment, pod, s.Budgets.Covering(pod)) == ""
+}
+
+// reportTreatment names the pods that call for one of kubectl's consent flags.
+func (d *drain) reportTreatment(s *sim) {
+	needing := map[order.Consent][]ref.Object{}
+	for _, node := range d.Nodes {
+		for _, pod := range s.snapshot.PodsOn(node) {
+			for _, consent := range d.treatmentOf(s, pod).Needs {
+				needing[consent] = append(needing[consent], ref.To(pod))
+			}
+		}
+	}
+	for _, c := range []struct {
+		flag           order.Consent
+		code           result.Code
+		one, many, way string
+	}{
+		{order.Force, result.UnmanagedPod, "has no controller to re-create it", "have no controller to re-create them", "to delete such pods for good"},
+		{order.DeleteEmptyDirData, result.LocalData, "will lose the data in its emptyDir", "will lose the data in their emptyDirs", "to accept that"},
+		{order.IgnoreDaemonSets, result.DaemonSetPod, "belongs to a DaemonSet", "belong to DaemonSets", "to leave such pods running"},
+	} {
+		pods := needing[c.flag]
+		if len(pods) == 0 {
+			continue
+		}
+		f := result.Finding{Code: c.code, Objects: pods, Message: fmt.Sprintf("%s %s.", words.List(pods), words.Agree(len(pods), c.one, c.many))}
+		switch {
+		case !d.Filter.Gives(c.flag):
+			f.Severity, f.Verdict, f.Consent = result.Error, result.Blocked, string(c.flag)
+			f.Remedy = fmt.Sprintf("Add %s %s.", c.flag, c.way)
+			s.report(f, true)
+		case c.flag == order.DeleteEmptyDirData:
+			f.Severity = result.Info
+			s.report(f, true)
+		}
+	}
+}

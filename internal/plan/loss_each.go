@@ -1,0 +1,164 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/words"
+)
+
+// The two names that EachLoss takes besides label keys.
+const (
+	EachNode = "node"
+	EachZone = "zone"
+)
+
+// EachLoss plans the loss of each node, each zone, or the nodes of each value of a label.
+func EachLoss(ctx context.Context, snapshot *cluster.Snapshot, by string, model Model) (*result.LossReport, error) {
+	p, err := model.premise(ctx, snapshot)
+	if err != nil {
+		return nil, err
+	}
+	domains, outside := domainsOf(p.snapshot, by)
+	if len(domains) == 0 {
+		return nil, fmt.Errorf("no node has a %s label: --each takes %s, %s or a label key", by, EachNode, EachZone)
+	}
+	report := &result.LossReport{Header: result.NewHeader("LossReport"), By: by, Certain: true, Findings: p.findings}
+	if len(outside) > 0 {
+		report.Findings = append(report.Findings, result.Finding{
+			Code: result.InputIncomplete, Severity: result.Info, Objects: outside,
+			Message: fmt.Sprintf("%s without a %s label %s never lost here.", words.Count(len(outside), "node"), by, words.Agree(len(outside), "is", "are")),
+		})
+	}
+	report.Findings = result.SortFindings(report.Findings)
+	if report.Losses, err = p.sweep(ctx, domains, model.Progress); err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(report.Losses, func(a, b result.Loss) int {
+		return cmp.Or(cmp.Compare(b.Verdict, a.Verdict), cmp.Compare(b.Pending+b.Preempted, a.Pending+a.Preempted), cmp.Compare(len(b.Down), len(a.Down)))
+	})
+	report.Verdict = report.Losses[0].Verdict
+	// A loss is harmful at worst, so one that surely is settles the whole.
+	settled := slices.ContainsFunc(report.Losses, func(l result.Loss) bool { return l.Certain && l.Verdict == result.Harmful })
+	report.Certain = settled || !slices.ContainsFunc(report.Losses, func(l result.Loss) bool { return !l.Certain })
+	return report, nil
+}
+
+func domainsOf(snapshot *cluster.Snapshot, by string) (domains map[string][]string, outside []ref.Object) {
+	valueOf := func(node *corev1.Node) (string, bool) {
+		value, labelled := node.Labels[by]
+		switch by {
+		case EachNode:
+			return node.Name, true
+		case EachZone:
+			return cluster.Zone(node), cluster.Zone(node) != ""
+		}
+		return value, labelled
+	}
+	domains = map[string][]string{}
+	for _, node := range snapshot.Nodes {
+		if value, labelled := valueOf(node); labelled {
+			domains[value] = append(domains[value], node.Name)
+		} else {
+			outside = append(outside, ref.To(node))
+		}
+	}
+	return domains, outside
+}
+
+// domainsPerWorker is how much work makes it worth loading another scheduler.
+const domainsPerWorker = 16
+
+// sweep returns the losses by domain name. Each is undone before the next, so
+// how they are shared among the workers changes nothing.
+func (p premise) sweep(ctx context.Context, domains map[string][]string, progress func(done, total int)) ([]result.Loss, error) {
+	order := slices.Sorted(maps.Keys(domains))
+	losses := make([]result.Loss, len(order))
+	var taken, done atomic.Int64
+	workers, ctx := errgroup.WithContext(ctx)
+	for range min(runtime.GOMAXPROCS(0), 1+len(order)/domainsPerWorker) {
+		workers.Go(func() error {
+			w, err := p.world()
+			if err != nil {
+				return err
+			}
+			w.forgetHopeless()
+			for i := int(taken.Add(1)) - 1; i < len(order); i = int(taken.Add(1)) - 1 {
+				s, err := w.judgeQuickly(ctx, &loss{nodes: domains[order[i]]})
+				if err != nil {
+					return err
+				}
+				if losses[i] = s.summary(order[i], len(domains[order[i]])); progress != nil {
+					progress(int(done.Add(1)), len(order))
+				}
+			}
+			return nil
+		})
+	}
+	return losses, workers.Wait()
+}
+
+// judgeQuickly does not place the pods where it can prove that all of them fit.
+func (w *world) judgeQuickly(ctx context.Context, l *loss) (*sim, error) {
+	fits := false
+	s, err := w.rehearse(ctx, unplaced{l}, func(s *sim, _ func()) {
+		if slices.ContainsFunc(s.replicas, func(r *replica) bool { return r.current != nil && r.current.phase == refused }) {
+			return
+		}
+		if _, fits = s.problem(counts).AlwaysFits(); fits {
+			s.reportStopped()
+			s.reportDips()
+			s.reportBlindSpots()
+			s.doubtQuotas()
+			s.weighRisks()
+		}
+	})
+	if fits || err != nil {
+		return s, err
+	}
+	return w.judge(ctx, l)
+}
+
+// unplaced is a loss that ends before the scheduler runs.
+type unplaced struct{ *loss }
+
+func (u unplaced) play(s *sim) {
+	u.strike(s)
+	s.err = s.ctx.Err()
+}
+
+func (s *sim) summary(domain string, nodes int) result.Loss {
+	l := result.Loss{Domain: domain, Nodes: nodes, Verdict: s.verdict(), Certain: len(s.allDoubts()) == 0, Down: []ref.Object{}}
+	for _, r := range s.replicas {
+		if !r.excused && (r.Outcome == result.Pending || r.Outcome == result.Refused) {
+			l.Pending++
+		}
+		if !r.Placeholder && !r.PreemptedBy.IsZero() {
+			l.Preempted++
+		}
+	}
+	for name, g := range s.ready {
+		if g.lowest == 0 && len(g.lost) > 0 && name.Kind != "Job" {
+			l.Down = append(l.Down, name)
+		}
+	}
+	slices.SortFunc(l.Down, ref.Compare)
+	for _, f := range s.found {
+		if f.Verdict > result.Safe {
+			l.Causes, l.Codes = append(l.Causes, f), append(l.Codes, f.Code)
+		}
+	}
+	l.Codes = result.List(slices.Compact(slices.Sorted(slices.Values(l.Codes))))
+	return l
+}

@@ -1,0 +1,96 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/slackwater-dev/slackwater/internal/admission"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/workload"
+)
+
+// makeSchedulable does what other controllers do for a new pod, and takes out
+// of it, with a note, whatever the model cannot follow.
+func (s *sim) makeSchedulable(p *pod) {
+	spec, r := &p.Spec, p.replica
+	if !s.Scheduler.Handles(p.Pod) {
+		s.blindTo(result.NotModelled, r, fmt.Sprintf("scheduler %s is not modelled, so its pods are placed as the default one would", spec.SchedulerName))
+	}
+	if len(spec.ResourceClaims) > 0 {
+		s.blindTo(result.NotModelled, r, fmt.Sprintf("%s claims devices, which are not modelled", r.Workload))
+		spec.ResourceClaims = nil
+	}
+	if spec.NodeName != "" {
+		// It skips the scheduler. The kubelet checks room, but neither cordons nor NoSchedule taints.
+		spec.Affinity = spec.Affinity.DeepCopy()
+		workload.PinToNode(p.Pod, spec.NodeName)
+		spec.Tolerations = append(slices.Clone(spec.Tolerations), corev1.Toleration{Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule})
+		spec.NodeName, spec.PreemptionPolicy = "", new(corev1.PreemptNever)
+	}
+	if owner, found := s.snapshot.OwnerOf(p.Pod); found && r.From == nil {
+		for _, claim := range workload.Claims(owner, p.Name) {
+			s.addClaim(claim.Object)
+		}
+	}
+	var volumes []corev1.Volume
+	for _, volume := range spec.Volumes {
+		if volume.Ephemeral != nil && volume.Ephemeral.VolumeClaimTemplate != nil {
+			volume = s.claimFor(p, volume)
+		}
+		if volume.PersistentVolumeClaim == nil || s.canFollow(r, p.Namespace, volume.PersistentVolumeClaim.ClaimName) {
+			volumes = append(volumes, volume)
+		}
+	}
+	spec.Volumes = volumes
+}
+
+// claimFor creates the claim of an ephemeral volume, which each pod gets afresh.
+func (s *sim) claimFor(p *pod, volume corev1.Volume) corev1.Volume {
+	claim := &corev1.PersistentVolumeClaim{Spec: *volume.Ephemeral.VolumeClaimTemplate.Spec.DeepCopy()}
+	claim.Namespace, claim.Name = p.Namespace, fmt.Sprintf("%s-%s", p.UID, volume.Name)
+	s.addClaim(claim)
+	volume.VolumeSource = corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name}}
+	return volume
+}
+
+func (s *sim) addClaim(claim *corev1.PersistentVolumeClaim) {
+	claim = admission.Claim(s.snapshot, claim)
+	s.claims = append(s.claims, claim)
+	s.Scheduler.AddClaim(claim)
+}
+
+// canFollow reports whether the input says where a claim's volume can be used.
+func (s *sim) canFollow(r *replica, namespace, name string) bool {
+	assume := func(code result.Code, cause string) bool {
+		s.blindTo(code, r, cause+", so the volume is taken to follow its pod to any node")
+		return false
+	}
+	claim := s.Scheduler.Claim(namespace, name)
+	listsStorage := len(s.snapshot.StorageClasses) > 0 || len(s.snapshot.Volumes) > 0
+	switch {
+	case claim == nil && (r.From != nil || !listsStorage):
+		return assume(result.InputIncomplete, fmt.Sprintf("%s is not in the input", ref.Object{Kind: "PersistentVolumeClaim", Namespace: namespace, Name: name}))
+	case claim == nil:
+		return true // It really is missing, and the scheduler says so.
+	case claim.Spec.VolumeName != "":
+		return s.snapshot.Volumes.Get("", claim.Spec.VolumeName) != nil ||
+			assume(result.InputIncomplete, fmt.Sprintf("PersistentVolume/%s is not in the input", claim.Spec.VolumeName))
+	case !listsStorage:
+		return assume(result.InputIncomplete, "the input has no StorageClass")
+	}
+	className := ptr.Deref(claim.Spec.StorageClassName, "")
+	class := s.snapshot.StorageClasses.Get("", className)
+	immediate := class != nil && ptr.Deref(class.VolumeBindingMode, storagev1.VolumeBindingImmediate) == storagev1.VolumeBindingImmediate
+	if immediate || class == nil && slices.ContainsFunc(s.snapshot.Volumes, func(v *corev1.PersistentVolume) bool {
+		return v.Spec.ClaimRef == nil && v.Spec.StorageClassName == className
+	}) {
+		return assume(result.NotModelled, fmt.Sprintf("a claim of class %s gets its volume before its pod gets a node", cmp.Or(className, `""`)))
+	}
+	return true
+}

@@ -1,0 +1,41 @@
+package workload
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+)
+
+// startsWithin is how long a pod may be unready and still be taken to be starting.
+const startsWithin = 5 * time.Minute
+
+// Starting reports whether a bound pod is not Ready yet, but is young and has had no error.
+func Starting(snapshot *cluster.Snapshot, pod *corev1.Pod) bool {
+	if !unready(pod) {
+		return false
+	}
+	since := pod.CreationTimestamp.Time
+	if pod.Status.StartTime != nil {
+		since = pod.Status.StartTime.Time
+	}
+	statuses := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+	return snapshot.TakenAt.Sub(since) < startsWithin && !slices.ContainsFunc(statuses, func(c corev1.ContainerStatus) bool {
+		waiting := c.State.Waiting
+		return c.RestartCount > 0 || waiting != nil && !slices.Contains([]string{"", "ContainerCreating", "PodInitializing"}, waiting.Reason)
+	})
+}
+
+// Failing reports whether a bound pod is not Ready through a fault of its own,
+// so that its replacement is not expected to be either.
+func Failing(snapshot *cluster.Snapshot, pod *corev1.Pod) bool {
+	node := snapshot.Node(pod.Spec.NodeName)
+	nodeIsUp := node != nil && cluster.NodeCondition(node, corev1.NodeReady).Status == corev1.ConditionTrue
+	return nodeIsUp && unready(pod) && !Starting(snapshot, pod)
+}
+
+func unready(pod *corev1.Pod) bool {
+	return pod.Spec.NodeName != "" && cluster.Active(pod) && !cluster.Ready(pod)
+}
