@@ -51,6 +51,7 @@ func newRoot(program string) *cobra.Command {
 
 	addGroup(root, groupAsk, "Questions, which change nothing:",
 		newNodesCommand(),
+		newPlanCommand(),
 		newSizeCommand(),
 		newRestartsCommand(),
 		newSnapshotCommand(),

@@ -30,6 +30,8 @@ type Model struct {
 	Like     string
 	// Manifests are applied next, in this order.
 	Manifests []cluster.Object
+	// Skipped has the findings from reading the manifests.
+	Skipped []result.Finding
 	// Progress, if set, hears how far a sweep has come. Several goroutines call it.
 	Progress func(done, total int)
 }
@@ -46,7 +48,10 @@ func (m Model) premise(ctx context.Context, snapshot *cluster.Snapshot) (premise
 	if err := snapshot.CheckForVerdict(); err != nil {
 		return premise{}, err
 	}
-	p := premise{snapshot: snapshot, config: m.Scheduler, findings: snapshot.Gaps()}
+	p := premise{snapshot: snapshot, config: m.Scheduler, findings: slices.Concat(snapshot.Gaps(), m.Skipped)}
+	if slices.ContainsFunc(m.Skipped, func(f result.Finding) bool { return f.Code == result.InputInvalid }) {
+		p.doubts = append(p.doubts, "a part of the manifests could not be used")
+	}
 	p.noteBlindSpots()
 	if err := p.addNodes(m.AddNodes, m.Like); err != nil || len(m.Manifests) == 0 {
 		return p, err
@@ -61,6 +66,8 @@ type world struct {
 	quotas *admission.Quotas
 	// pending and terminating are the pods that were on the move before any scenario.
 	pending, terminating []*corev1.Pod
+	// shortfalls is filled on first use.
+	shortfalls map[string][]shortfall
 }
 
 func (m Model) world(ctx context.Context, snapshot *cluster.Snapshot) (*world, error) {

@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/plan"
+	"github.com/slackwater-dev/slackwater/internal/render"
+	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/scheduler"
+	"github.com/slackwater-dev/slackwater/internal/source"
+)
+
+// modelFlags are what the user supposes about the cluster.
+type modelFlags struct {
+	schedulerConfig, like string
+	addNodes              int
+}
+
+// addSchedulerFlag is for commands that change the cluster, which may suppose nothing else.
+func addSchedulerFlag(cmd *cobra.Command) *modelFlags {
+	f := &modelFlags{}
+	cmd.Flags().StringVar(&f.schedulerConfig, "scheduler-config", "", "Place pods as a scheduler with this KubeSchedulerConfiguration `FILE` would")
+	return f
+}
+
+func addModelFlags(cmd *cobra.Command) *modelFlags {
+	f := addSchedulerFlag(cmd)
+	cmd.Flags().IntVar(&f.addNodes, "add-nodes", 0, "Suppose `N` more empty nodes, copies of --like with its DaemonSet pods")
+	cmd.Flags().StringVar(&f.like, "like", "", "The `NODE` that --add-nodes copies")
+	cmd.MarkFlagsRequiredTogether("add-nodes", "like")
+	return f
+}
+
+func (f *modelFlags) model(manifests source.Contents) (plan.Model, error) {
+	model := plan.Model{AddNodes: f.addNodes, Like: f.like, Manifests: manifests.Objects, Skipped: manifests.Findings}
+	if f.schedulerConfig == "" {
+		return model, nil
+	}
+	text, err := source.ReadText(f.schedulerConfig)
+	if err != nil {
+		return model, err
+	}
+	if model.Scheduler, err = scheduler.ParseConfig(text); err != nil {
+		return model, fmt.Errorf("%s: %w", f.schedulerConfig, err)
+	}
+	return model, nil
+}
+
+// thresholdFlags are --fail-on, --allow and --require-certain.
+type thresholdFlags struct{ result.Threshold }
+
+func addThresholdFlags(cmd *cobra.Command) *thresholdFlags {
+	f := &thresholdFlags{result.Threshold{FailOn: result.Harmful}}
+	cmd.Flags().Var((*failOnFlag)(&f.FailOn), "fail-on", "Say no from this verdict on: disruptive, harmful, blocked or never")
+	cmd.Flags().Var((*allowFlag)(&f.Allow), "allow", "Keep findings of this code, on all objects or on one, out of --fail-on; repeatable")
+	cmd.Flags().BoolVar(&f.RequireCertain, "require-certain", false, "Say no to a plan that is not certain")
+	// This fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions([]string{"disruptive", "harmful", "blocked", "never"}, cobra.ShellCompDirectiveNoFileComp))
+	return f
+}
+
+// answer ends a plan command: with exit code 1, and the flags that get past it, if the answer is no.
+func (f *thresholdFlags) answer(cmd *cobra.Command, findings []result.Finding, certain bool) error {
+	objections := f.Failures(findings, certain)
+	if len(objections) == 0 {
+		return nil
+	}
+	p := render.NewPrinter(cmd.ErrOrStderr())
+	p.WaysPast(objections)
+	return exitError{code: ExitNo, cause: p.Flush()}
+}
+
+type failOnFlag result.Verdict
+
+func (f *failOnFlag) Type() string   { return "VERDICT" }
+func (f *failOnFlag) String() string { return result.Verdict(*f).String() }
+
+func (f *failOnFlag) Set(text string) error {
+	if err := (*result.Verdict)(f).UnmarshalText([]byte(text)); err != nil || result.Verdict(*f) == result.Safe {
+		return errors.New("choose from disruptive, harmful, blocked and never")
+	}
+	return nil
+}
+
+type allowFlag []result.Allowance
+
+func (f *allowFlag) Type() string { return "CODE[=OBJECT]" }
+
+func (f *allowFlag) String() string {
+	var texts []string
+	for _, allowance := range *f {
+		texts = append(texts, allowance.String())
+	}
+	return strings.Join(texts, ",")
+}
+
+func (f *allowFlag) Set(text string) error {
+	for one := range strings.SplitSeq(text, ",") {
+		allowance, err := result.ParseAllowance(one)
+		if err != nil {
+			return err
+		}
+		*f = append(*f, allowance)
+	}
+	return nil
+}
+
+// nodeChoice is NODE... or -l.
+type nodeChoice struct{ selectorFlag }
+
+func addNodeChoice(cmd *cobra.Command) *nodeChoice {
+	f := &nodeChoice{}
+	cmd.Flags().VarP(&f.selectorFlag, "selector", "l", "Choose the nodes by label")
+	return f
+}
+
+// names checks that nodes are chosen in exactly one way, and takes kubectl's node/NAME too.
+func (f *nodeChoice) names(cmd *cobra.Command, args []string) ([]string, error) {
+	if len(args) > 0 == (f.Selector != nil) {
+		return nil, usageError(cmd, errors.New("name the nodes, or choose them with -l, but not both"))
+	}
+	var names []string
+	for _, arg := range args {
+		names = append(names, strings.TrimPrefix(strings.TrimPrefix(arg, "node/"), "nodes/"))
+	}
+	return names, nil
+}
+
+// resolve returns the names, or else the nodes that -l matches.
+func (f *nodeChoice) resolve(snapshot *cluster.Snapshot, names []string) ([]string, error) {
+	if f.Selector == nil {
+		return names, nil
+	}
+	for _, node := range snapshot.Nodes {
+		if f.Matches(labels.Set(node.Labels)) {
+			names = append(names, node.Name)
+		}
+	}
+	if len(names) == 0 {
+		return nil, fmt.Errorf("no node matches %s", f.Selector)
+	}
+	return names, nil
+}
+

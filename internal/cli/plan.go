@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/plan"
+	"github.com/slackwater-dev/slackwater/internal/render"
+	"github.com/slackwater-dev/slackwater/internal/result"
+)
+
+func newPlanCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "plan",
+		Short: "Say what a drain, a loss or an apply would do",
+		Long: `Say what a drain, a loss or an apply would do, and change nothing.
+
+The verdict is the worst of these that applies:
+  safe        none of the below
+  disruptive  a workload is down for a while or falls below its budget, or work is lost
+  harmful     a pod stays Pending, is refused or is preempted, or a Job fails
+  blocked     the drain cannot finish until someone acts
+
+The exit code is 1 from --fail-on on.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(newPlanDrainCommand(), newPlanLossCommand(), newPlanApplyCommand())
+	return cmd
+}
+
+// planFlags are what every plan command takes.
+type planFlags struct {
+	input     *clusterFlags
+	manifests *manifestFlags
+	model     *modelFlags
+	threshold *thresholdFlags
+	output    *outputFlag
+}
+
+const applyFirstUsage = "Apply the manifests in this `PATH` first; repeatable"
+
+func addPlanFlags(cmd *cobra.Command, manifestUsage string) *planFlags {
+	input := addClusterFlags(cmd)
+	return &planFlags{input, addManifestFlags(cmd, input, manifestUsage), addModelFlags(cmd), addThresholdFlags(cmd), addOutputFlag(cmd)}
+}
+
+func (f *planFlags) read(cmd *cobra.Command) (*cluster.Snapshot, plan.Model, error) {
+	manifests, err := f.manifests.read(cmd)
+	if err != nil {
+		return nil, plan.Model{}, err
+	}
+	model, err := f.model.model(manifests)
+	if err != nil {
+		return nil, plan.Model{}, err
+	}
+	snapshot, err := f.input.readForVerdict(cmd)
+	return snapshot, model, err
+}
+
+func printPlan(cmd *cobra.Command, p *result.Plan, output *outputFlag, threshold *thresholdFlags) error {
+	if err := output.print(cmd, p, func(printer *render.Printer) { printer.Plan(p) }); err != nil {
+		return err
+	}
+	return threshold.answer(cmd, p.Findings, p.Certain)
+}

@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/slackwater-dev/slackwater/internal/plan"
+)
+
+func newPlanApplyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "apply -f FILE",
+		Short: "Say who is placed, preempted or left Pending by new manifests",
+		Long: `Say what 'kubectl apply' of these manifests would do: how each workload rolls out, which pods are
+placed, preempted or left Pending, and what becomes of the victims' replacements.
+A CronJob fires once, after the rest has settled.`,
+		Example: `  slackwater plan apply -f job.yaml
+  helm template ./chart | slackwater plan apply -f - --from cluster.json`,
+		Args: cobra.NoArgs,
+	}
+	flags := addPlanFlags(cmd, "The manifests to apply, in this `PATH` (file, folder, or - for standard input); repeatable")
+	_ = cmd.MarkFlagRequired("filename") // This fails only for a flag that does not exist.
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		snapshot, model, err := flags.read(cmd)
+		if err != nil {
+			return err
+		}
+		p, err := plan.Apply(cmd.Context(), snapshot, model)
+		if err != nil {
+			return err
+		}
+		return printPlan(cmd, p, flags.output, flags.threshold)
+	}
+	return cmd
+}

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slackwater-dev/slackwater/internal/plan"
+	"github.com/slackwater-dev/slackwater/internal/render"
+)
+
+func newPlanLossCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "loss NODE... | -l SELECTOR | --each LABEL",
+		Short: "Say what the sudden loss of nodes would do",
+		Long: `Say what happens if nodes vanish, with no drain and no budgets: what survives, the load on the
+survivors, what comes back, and what cannot. The Node objects are taken to be deleted in the end.`,
+		Example: `  slackwater plan loss node-a
+  slackwater plan loss -l karpenter.sh/capacity-type=spot
+  slackwater plan loss --each zone --from cluster.json`,
+	}
+	flags, choice := addPlanFlags(cmd, applyFirstUsage), addNodeChoice(cmd)
+	each := cmd.Flags().String("each", "", "Lose each node, each zone, or the nodes of each value of a `LABEL`, in turn")
+	// This fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc("each", cobra.FixedCompletions([]string{plan.EachNode, plan.EachZone}, cobra.ShellCompDirectiveNoFileComp))
+	cmd.ValidArgsFunction = flags.input.completeNodes
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if cmd.Flags().Changed("each") {
+			if len(args) > 0 || choice.Selector != nil || *each == "" {
+				return usageError(cmd, errors.New("--each takes node, zone or a label key, and goes without node names and -l"))
+			}
+			return planEachLoss(cmd, flags, *each)
+		}
+		nodes, err := choice.names(cmd, args)
+		if err != nil {
+			return err
+		}
+		snapshot, model, err := flags.read(cmd)
+		if err != nil {
+			return err
+		}
+		if nodes, err = choice.resolve(snapshot, nodes); err != nil {
+			return err
+		}
+		p, err := plan.Loss(cmd.Context(), snapshot, nodes, model)
+		if err != nil {
+			return err
+		}
+		return printPlan(cmd, p, flags.output, flags.threshold)
+	}
+	return cmd
+}
+
+func planEachLoss(cmd *cobra.Command, flags *planFlags, by string) error {
+	snapshot, model, err := flags.read(cmd)
+	if err != nil {
+		return err
+	}
+	model.Progress = render.NewCounter(cmd.ErrOrStderr(), "losses planned").Set
+	report, err := plan.EachLoss(cmd.Context(), snapshot, by, model)
+	if err != nil {
+		return err
+	}
+	if err := flags.output.print(cmd, report, func(p *render.Printer) { p.Losses(report) }); err != nil {
+		return err
+	}
+	causes := report.Findings
+	for _, loss := range report.Losses {
+		causes = append(causes, loss.Causes...)
+	}
+	return flags.threshold.answer(cmd, causes, report.Certain)
+}

@@ -1,0 +1,75 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/workload"
+)
+
+// shortfall is a workload that has fewer pods than it wants.
+type shortfall struct {
+	name    ref.Object
+	missing int
+	// next is the pod that its controller submits, and sibling one that runs, if any.
+	next, sibling *corev1.Pod
+}
+
+// shortOfPods returns the shortfalls in a namespace, or in all for "".
+func (w *world) shortOfPods(namespace string) []shortfall {
+	if w.shortfalls == nil {
+		w.shortfalls = map[string][]shortfall{}
+		for _, owner := range w.snapshot.Workloads() {
+			running := where(w.snapshot.PodsOf(owner.Ref), cluster.Active)
+			missing := wantedPods(owner) - len(running)
+			if missing <= 0 || owner.Object.GetDeletionTimestamp() != nil {
+				continue
+			}
+			short := shortfall{name: owner.Ref, missing: missing}
+			short.next = workload.NewPod(workload.Maker(w.snapshot, owner), nextName(w.snapshot, owner))
+			if len(running) > 0 {
+				short.sibling = running[0]
+			}
+			for _, key := range []string{"", owner.Ref.Namespace} {
+				w.shortfalls[key] = append(w.shortfalls[key], short)
+			}
+		}
+	}
+	return w.shortfalls[namespace]
+}
+
+func wantedPods(owner cluster.Workload) int {
+	switch o := owner.Object.(type) {
+	case *batchv1.CronJob:
+		return 0
+	case *appsv1.DaemonSet:
+		return int(o.Status.DesiredNumberScheduled)
+	case *batchv1.Job:
+		ended := slices.ContainsFunc(o.Status.Conditions, func(c batchv1.JobCondition) bool { return c.Status == corev1.ConditionTrue })
+		if ended || o.Spec.Completions == nil && o.Status.Succeeded > 0 {
+			return 0
+		}
+		return min(workload.JobPods(&o.Spec), int(ptr.Deref(o.Spec.Completions, int32(owner.Replicas))-o.Status.Succeeded))
+	}
+	return owner.Replicas
+}
+
+// nextName is a StatefulSet's first free ordinal, which decides its claims.
+func nextName(snapshot *cluster.Snapshot, owner cluster.Workload) string {
+	set, ok := owner.Object.(*appsv1.StatefulSet)
+	if !ok {
+		return owner.Ref.Name + "-new-1"
+	}
+	for ordinal := workload.FirstOrdinal(set); ; ordinal++ {
+		if name := fmt.Sprintf("%s-%d", set.Name, ordinal); snapshot.Pods.Get(set.Namespace, name) == nil {
+			return name
+		}
+	}
+}

@@ -1,0 +1,49 @@
+package render
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/words"
+)
+
+// Losses writes what losing each domain would do. Of many, the safe ones are only counted, except under -o wide.
+func (p *Printer) Losses(report *result.LossReport) {
+	worst := count(report.Losses, func(l result.Loss) bool { return l.Verdict == report.Verdict })
+	if report.Verdict == result.Safe {
+		p.Linef(Good, "Losing any one %s is %s.", report.By, hedged(report.Verdict, report.Certain))
+	} else {
+		p.Linef(verdictTone(report.Verdict), "Losing one %s is %s for %d of %d.", report.By, hedged(report.Verdict, report.Certain), worst, len(report.Losses))
+	}
+	p.Gap()
+	p.Findings(report.Findings)
+	p.Gap()
+
+	const many = 20
+	hidden := 0
+	table := NewTable("LOST", "NODES", "VERDICT", "PENDING", "PREEMPTED", "DOWN", "CAUSES")
+	for _, l := range report.Losses {
+		if l.Verdict == result.Safe && l.Certain && len(report.Losses) > many && !p.Wide {
+			hidden++
+			continue
+		}
+		var down, codes []string
+		for _, workload := range l.Down {
+			down = append(down, workload.Short())
+		}
+		for _, code := range l.Codes {
+			codes = append(codes, string(code))
+		}
+		table.Add(l.Domain, strconv.Itoa(l.Nodes), hedged(l.Verdict, l.Certain), strconv.Itoa(l.Pending), strconv.Itoa(l.Preempted), words.List(down), strings.Join(codes, ", "))
+		table.Paint(2, verdictTone(l.Verdict))
+	}
+	p.Table(table)
+	p.Gap()
+	if hidden > 0 {
+		p.Linef(Faint, "Losing any of the other %d is safe.", hidden)
+	}
+	if report.Verdict > result.Safe {
+		p.Linef(Faint, "For the detail, plan the loss of one: plan loss NODE, or plan loss -l LABEL=VALUE.")
+	}
+}
