@@ -147,4 +147,3 @@ func (f *nodeChoice) resolve(snapshot *cluster.Snapshot, names []string) ([]stri
 	}
 	return names, nil
 }
-

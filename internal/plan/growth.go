@@ -120,4 +120,3 @@ func (s *sim) guessNodes(like *corev1.Node, lacking []*replica) int {
 	}
 	return 0
 }
-

@@ -63,9 +63,13 @@ func gist(plan *result.Plan) string {
 	pods := func(is func(result.PodPlan) bool) int {
 		return count(plan.Pods, func(pod result.PodPlan) bool { return !pod.Placeholder && is(pod) })
 	}
-	ending := func(outcome result.Outcome) int { return pods(func(pod result.PodPlan) bool { return pod.Outcome == outcome }) }
+	ending := func(outcome result.Outcome) int {
+		return pods(func(pod result.PodPlan) bool { return pod.Outcome == outcome })
+	}
 	found := func(codes ...result.Code) int {
-		return count(plan.Findings, func(f result.Finding) bool { return f.Verdict > result.Safe && f.Consent == "" && slices.Contains(codes, f.Code) })
+		return count(plan.Findings, func(f result.Finding) bool {
+			return f.Verdict > result.Safe && f.Consent == "" && slices.Contains(codes, f.Code)
+		})
 	}
 	say(count(plan.Findings, func(f result.Finding) bool { return f.Consent != "" }), "flag is missing", "flags are missing")
 	say(ending(result.Stuck), "pod cannot leave", "pods cannot leave")
