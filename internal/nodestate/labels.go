@@ -9,6 +9,8 @@ const (
 	// ReserveLabel marks a placeholder that a drain made to ask for room. Its
 	// value is the UID of the node that is being drained.
 	ReserveLabel = "slackwater.dev/reserve"
+	// ReserveGroupLabel is alike on the placeholders for one workload's pods, which may have to stay apart.
+	ReserveGroupLabel = "slackwater.dev/reserve-group"
 	// BalancerExclusion is our value of Kubernetes' label that takes a node out of
 	// external load balancers. A label with any other value is someone else's.
 	BalancerExclusion = "slackwater"

@@ -1,0 +1,52 @@
+package order_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/slackwater-dev/slackwater/internal/fixture"
+	"github.com/slackwater-dev/slackwater/internal/nodestate"
+	"github.com/slackwater-dev/slackwater/internal/order"
+)
+
+func TestTreat(t *testing.T) {
+	snapshot := newCluster().
+		Run(fixture.Deployment("web", 3), "a", "a", "a").
+		Edit("web-1", func(p *corev1.Pod) { nodestate.Release(p, "web") }).
+		Edit("web-2", func(p *corev1.Pod) { p.DeletionTimestamp = new(metav1.NewTime(fixture.Now.Add(-time.Minute))) }).
+		Run(fixture.DaemonSet("logs", fixture.EmptyDir()), "a", "a").
+		Edit("logs-1", func(p *corev1.Pod) { p.OwnerReferences[0].Name = "deleted" }).
+		Run(fixture.Pod("bare", fixture.EmptyDir()), "a").
+		Run(fixture.Pod("done", fixture.EmptyDir()), "a").
+		Edit("done", func(p *corev1.Pod) { p.Status.Phase = corev1.PodSucceeded }).
+		Run(fixture.Pod("static", fixture.Annotation(corev1.MirrorPodAnnotationKey, "x")), "a").
+		Snapshot()
+	for _, test := range []struct {
+		pod    string
+		filter order.Filter
+		leaves bool
+		needs  []order.Consent
+	}{
+		{pod: "web-0", leaves: true},
+		{pod: "web-0", filter: order.Filter{PodSelector: labels.SelectorFromSet(labels.Set{"app": "db"})}},
+		{pod: "web-1", leaves: true},
+		{pod: "web-2", filter: order.Filter{SkipWaitForDelete: time.Hour}, leaves: true},
+		{pod: "web-2", filter: order.Filter{SkipWaitForDelete: time.Second}},
+		{pod: "logs-0", needs: []order.Consent{order.IgnoreDaemonSets}},
+		{pod: "logs-1", leaves: true, needs: []order.Consent{order.DeleteEmptyDirData, order.Force}},
+		{pod: "bare", leaves: true, needs: []order.Consent{order.DeleteEmptyDirData, order.Force}},
+		{pod: "done", leaves: true},
+		{pod: "static"},
+	} {
+		pod := snapshot.Pods.Get(fixture.Namespace, test.pod)
+		got := test.filter.Treat(pod, order.Orphaned(snapshot, pod), fixture.Now)
+		if got.Leaves != test.leaves || !slices.Equal(got.Needs, test.needs) || test.filter.Permits(got) != (len(test.needs) == 0) {
+			t.Errorf("%s under %+v: got %+v", test.pod, test.filter, got)
+		}
+	}
+}
