@@ -53,6 +53,7 @@ func newRoot(program string) *cobra.Command {
 		newNodesCommand(),
 		newPlanCommand(),
 		newSizeCommand(),
+		newAuditCommand(),
 		newRestartsCommand(),
 		newSnapshotCommand(),
 	)

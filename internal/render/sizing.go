@@ -198,7 +198,7 @@ func (p *Printer) splits(splits []result.Split) {
 		case !best.Recommended:
 			row = append(row, "nothing fits", "", "")
 		case best.Current:
-			row = append(row, "no other split", "", "")
+			row = append(row, "as now", "", "")
 		default:
 			row = append(row, Pods(best), maybe(best.Nodes, strconv.Itoa), Load(best.SurvivorLoadPercent))
 		}

@@ -43,15 +43,15 @@ func describe(s result.Shape) string {
 
 func TestShapes(t *testing.T) {
 	for _, c := range []struct{ pod, node, want string }{
-		{"memory=1000Mi", "memory=4000Mi", "4 by [memory], strands nothing, one more at 800Mi"},
+		{"memory=1000Mi", "memory=4000Mi", "4 by [memory], strands none, one more at 800Mi"},
 		{"memory=1000Mi", "memory=3999Mi", "3 by [memory], strands 999Mi, one more at 999Mi"},
 		{"memory=999Mi", "memory=3999Mi", "4 by [memory], strands 3Mi, one more at 799Mi"},
-		{"cpu=8,memory=32Gi", "cpu=16,memory=64Gi", "2 by [cpu memory], strands nothing, one more at 5333m CPU, 21845Mi"},
+		{"cpu=8,memory=32Gi", "cpu=16,memory=64Gi", "2 by [cpu memory], strands none, one more at 5333m CPU, 21845Mi"},
 		{"cpu=8,memory=32Gi", "cpu=4,memory=16Gi", "0 by [cpu memory], strands 4 CPU, 16Gi, one more at 4 CPU, 16Gi"},
 		{"cpu=1,memory=4Gi", "cpu=8,memory=16Gi", "4 by [memory], strands 4 CPU, one more at 1 CPU, 3276Mi"},
-		{"cpu=100m", "cpu=2,pods=11", "11 by [pods], strands 900m CPU, one more at nothing"},
-		{"cpu=1m", "cpu=2", "110 by [pods], strands 1890m CPU, one more at nothing"},
-		{"cpu=1,nvidia.com/gpu=1", "cpu=8,nvidia.com/gpu=2", "2 by [nvidia.com/gpu], strands 6 CPU, one more at nothing"},
+		{"cpu=100m", "cpu=2,pods=11", "11 by [pods], strands 900m CPU, one more at none"},
+		{"cpu=1m", "cpu=2", "110 by [pods], strands 1890m CPU, one more at none"},
+		{"cpu=1,nvidia.com/gpu=1", "cpu=8,nvidia.com/gpu=2", "2 by [nvidia.com/gpu], strands 6 CPU, one more at none"},
 	} {
 		expect(t, c.pod+" on "+c.node, describe(calculate(c.pod, sizing.Given{}, c.node).Shapes[0]), c.want)
 	}
@@ -125,7 +125,8 @@ func TestRecommendation(t *testing.T) {
 		"just too large":      {"memory=1000Mi", "memory=3999Mi", sizing.Given{Replicas: 100}, 101, "fills 26 nodes of 3999Mi against 34"},
 		"fits only if split":  {"cpu=8,memory=32Gi", "cpu=4,memory=16Gi", sizing.Given{Replicas: 2}, 4, "fits none"},
 		"never fits":          {"cpu=64", "cpu=1", sizing.Given{}, 0, "No split fits"},
-		"too small to split":  {"cpu=100m,memory=64Mi", "cpu=4,memory=1Gi", sizing.Given{}, 1, "add replicas"},
+		"one small pod":       {"cpu=100m,memory=64Mi", "cpu=4,memory=1Gi", sizing.Given{}, 3, "is an outage"},
+		"one device each":     {"nvidia.com/gpu=1", "nvidia.com/gpu=8", sizing.Given{Replicas: 2}, 2, "add replicas"},
 		"whole devices":       {"nvidia.com/gpu=2", "nvidia.com/gpu=8", sizing.Given{Replicas: 2}, 4, "cheapest"},
 		"fees":                {"cpu=1", "cpu=16,price=1", sizing.Given{Replicas: 12, FeePerPod: new(0.1)}, 3, "costs 1.3 an hour against 2.2"},
 	} {
@@ -134,6 +135,11 @@ func TestRecommendation(t *testing.T) {
 			t.Errorf("%s: got %d replicas because %q, want %d because of %q", name, got, answer.Reason, c.replicas, c.reason)
 		}
 	}
+}
+
+func TestSmallRequestsAreNotDivided(t *testing.T) {
+	best := calculate("cpu=100m,memory=70Mi", sizing.Given{}, "cpu=4,memory=1Gi").Recommended()
+	expect(t, "pod", sizing.Describe(best.Pod), "34m CPU, 64Mi")
 }
 
 func TestFlagsAsPeopleTypeThem(t *testing.T) {

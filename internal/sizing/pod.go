@@ -62,11 +62,11 @@ func divides(name corev1.ResourceName) bool {
 	return name == corev1.ResourceCPU || name == corev1.ResourceMemory || device(name)
 }
 
-// Below these a process is mostly its runtime, which does not divide.
+// No split goes below these: a process that small is mostly its runtime, which does not divide.
 var smallest = cluster.Amounts{corev1.ResourceCPU: 10, corev1.ResourceMemory: 64 << 20}
 
 // resplit returns the pod that does the work of from replicas with to replicas.
-// It reports false if the work does not divide that way.
+// It reports false if it requests nothing, or if that would take part of a device.
 func (p Pod) resplit(from, to int) (Pod, bool) {
 	if from == to {
 		return p, true
@@ -79,7 +79,7 @@ func (p Pod) resplit(from, to int) (Pod, bool) {
 		p.spec.Resources = new(rescale(*p.spec.Resources, from, to))
 	}
 	for name, amount := range p.working() {
-		if device(name) && amount*int64(to) != before[name]*int64(from) || to > from && amount < smallest[name] {
+		if device(name) && amount*int64(to) != before[name]*int64(from) {
 			return p, false
 		}
 	}
@@ -88,18 +88,24 @@ func (p Pod) resplit(from, to int) (Pod, bool) {
 
 // rescale rounds up, so that the total never shrinks. Limits keep their ratio to requests.
 func rescale(r corev1.ResourceRequirements, from, to int) corev1.ResourceRequirements {
-	scaled := func(list corev1.ResourceList) corev1.ResourceList {
-		amounts := cluster.AmountsOf(list)
-		for name, amount := range amounts {
-			if divides(name) {
-				// A limit can be as large as a quantity gets.
-				total, unit := new(big.Int).Mul(big.NewInt(amount), big.NewInt(int64(from))), big.NewInt(int64(to)*step(name))
-				amounts[name] = total.Add(total, unit).Sub(total, big.NewInt(1)).Div(total, unit).Int64() * step(name)
-			}
+	requests, limits := cluster.AmountsOf(r.Requests), cluster.AmountsOf(r.Limits)
+	for name, was := range requests {
+		if !divides(name) || was <= 0 {
+			continue
 		}
-		return amounts.List()
+		requests[name] = max(scaleUp(was, int64(from), int64(to), step(name)), min(was, smallest[name]))
+		if limit, limited := limits[name]; limited {
+			limits[name] = scaleUp(limit, requests[name], was, step(name))
+		}
 	}
-	return corev1.ResourceRequirements{Requests: scaled(r.Requests), Limits: scaled(r.Limits)}
+	return corev1.ResourceRequirements{Requests: requests.List(), Limits: limits.List()}
+}
+
+// scaleUp returns amount × times ÷ over, rounded up to a unit. The product of two sizes in bytes passes 64 bits.
+func scaleUp(amount, times, over, unit int64) int64 {
+	n := new(big.Int).Mul(big.NewInt(amount), big.NewInt(times))
+	n.Sub(n, big.NewInt(1)).Div(n, big.NewInt(over))
+	return (n.Int64()/unit + 1) * unit
 }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }

@@ -101,7 +101,7 @@ func Describe(r result.Resources) string {
 		}
 	}
 	if len(parts) == 0 {
-		return "nothing"
+		return "none"
 	}
 	return strings.Join(parts, ", ")
 }

@@ -99,6 +99,9 @@ func replicasOf(o cluster.Object) **int32 {
 
 // unknownField finds a misspelt or misplaced field in an object that no server has checked.
 func unknownField(p *piece, k *kind, o cluster.Object) *result.Finding {
+	if k.Group == cluster.BackendConfigVersion.Group {
+		return nil // Our type is only a part of GKE's.
+	}
 	err := json.Unmarshal(p.text, k.new(), objectOptions, json.RejectUnknownMembers(true))
 	unknown, ok := errors.AsType[*json.SemanticError](err)
 	if !ok {

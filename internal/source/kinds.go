@@ -43,6 +43,7 @@ var kinds = []*kind{
 	kindOf(reduceQuota, corev1.SchemeGroupVersion, namespaced, "resourcequotas", "quota"),
 	kindOf(reduceService, corev1.SchemeGroupVersion, namespaced, "services", "svc"),
 	kindOf(reduceIngress, networkingv1.SchemeGroupVersion, namespaced, "ingresses", "ing"),
+	kindOf(reduceBackendConfig, cluster.BackendConfigVersion, namespaced, "backendconfigs"),
 	kindOf(reducePersistentVolume, corev1.SchemeGroupVersion, clusterWide, "persistentvolumes", "pv"),
 	kindOf(reduceClaim, corev1.SchemeGroupVersion, namespaced, "persistentvolumeclaims", "pvc"),
 	kindOf(reduceStorageClass, storagev1.SchemeGroupVersion, clusterWide, "storageclasses", "sc"),
@@ -90,8 +91,10 @@ func kindOf[T any, P pointerTo[T]](reduce func(P) P, version schema.GroupVersion
 	}
 }
 
-// custom reports whether the kind is one of ours, which a cluster need not have.
-func (k *kind) custom() bool { return k.Group == v1alpha1.SchemeGroupVersion.Group }
+// custom reports whether the kind is one of ours or a cloud's, which a cluster need not have.
+func (k *kind) custom() bool {
+	return k.Group == v1alpha1.SchemeGroupVersion.Group || k.Group == cluster.BackendConfigVersion.Group
+}
 
 // KindNamed resolves what kubectl accepts for a kind: Deployment, deployments,
 // deploy or deployment.apps.
@@ -128,11 +131,14 @@ func kindStated(stated schema.GroupVersionKind) *kind {
 	return nil
 }
 
-// Kinds returns an empty object of every kind that a Snapshot holds.
+// Kinds returns an empty object of every kind that a Snapshot holds, but for
+// GKE's, which only an audit reads.
 func Kinds() []cluster.Object {
-	objects := make([]cluster.Object, len(kinds))
-	for i, k := range kinds {
-		objects[i] = k.new()
+	var objects []cluster.Object
+	for _, k := range kinds {
+		if k.Group != cluster.BackendConfigVersion.Group {
+			objects = append(objects, k.new())
+		}
 	}
 	return objects
 }

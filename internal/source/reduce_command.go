@@ -31,6 +31,7 @@ var (
 	// branches finds what could skip a sleep, repeat it, quote it or put it in the background.
 	branches   = regexp.MustCompile("[|&`'\"(){}<]|\\b(?:if|case|for|while|until|exit)\\b")
 	separators = regexp.MustCompile(`&&|[;\n]`)
+	quotedText = regexp.MustCompile(`'[^']*'|"[^"]*"`)
 	blanks     = regexp.MustCompile(`[ \t]+`)
 )
 
@@ -60,6 +61,13 @@ func reducePreStop(hook *corev1.LifecycleHandler) *corev1.LifecycleHandler {
 
 // secondsAsleep adds up the sleeps of a script that runs straight through.
 func secondsAsleep(script string) (seconds int64, known bool) {
+	// A quoted argument cannot branch, but may hold a sleep for another shell.
+	script = quotedText.ReplaceAllStringFunc(script, func(text string) string {
+		if strings.Contains(text, "sleep") {
+			return "'sleep'"
+		}
+		return "text"
+	})
 	var total float64
 	for _, statement := range separators.Split(script, -1) {
 		statement = strings.TrimSpace(statement)

@@ -3,6 +3,8 @@ package source
 import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
 )
 
 func reduceService(s *corev1.Service) *corev1.Service {
@@ -50,4 +52,9 @@ func reducePaths(rule *networkingv1.HTTPIngressRuleValue) networkingv1.HTTPIngre
 
 func reduceBackend(b *networkingv1.IngressBackend) networkingv1.IngressBackend {
 	return networkingv1.IngressBackend{Service: b.Service}
+}
+
+// reduceBackendConfig has nothing to drop from the spec, whose type holds only what is read.
+func reduceBackendConfig(c *cluster.BackendConfig) *cluster.BackendConfig {
+	return &cluster.BackendConfig{ObjectMeta: reduceMeta(&c.ObjectMeta), Spec: c.Spec}
 }

@@ -1,0 +1,207 @@
+package audit
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/budget"
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/words"
+	"github.com/slackwater-dev/slackwater/internal/workload"
+)
+
+// coverage is what one budget selects once every workload has its replicas.
+type coverage struct {
+	*budget.Budget
+	subjects []*subject
+	// now and fewest are its expected pods today, and with every autoscaler at its minimum.
+	now, fewest int
+}
+
+func (a *audit) checkBudgets() {
+	budgets := budget.Counted(a.Snapshot)
+	covered := map[*budget.Budget]*coverage{}
+	for _, b := range budgets.All() {
+		covered[b] = &coverage{Budget: b}
+	}
+	for _, s := range a.subjects {
+		for b, selected := range a.budgetsOf(s, budgets) {
+			covered[b].add(s, selected)
+		}
+	}
+	idle := a.idleBudgets(budgets)
+	for _, b := range budgets.All() {
+		switch c := covered[b]; {
+		case len(c.subjects) > 0:
+			a.checkBudget(c)
+		case !idle[b] && len(b.Pods) == 0 && b.Object.Status.CurrentHealthy == 0 && b.Object.Status.ExpectedPods == 0:
+			a.selectsNothing(b)
+		}
+	}
+}
+
+// budgetsOf counts the subject's pods under each budget, and reports any that is under several.
+func (a *audit) budgetsOf(s *subject, budgets *budget.Set) map[*budget.Budget]int {
+	selected := map[*budget.Budget]int{}
+	var overlap []ref.Object
+	for _, pod := range s.pods() {
+		covering := budgets.Covering(pod)
+		first := len(covering) > 1 && overlap == nil
+		for _, b := range covering {
+			selected[b]++
+			if first {
+				overlap = append(overlap, b.Ref)
+			}
+		}
+	}
+	if overlap != nil && !s.is("DaemonSet") {
+		a.report(result.Error, result.PDBOverlap, append(overlap, s.Ref)...).
+			says("The pods of %s can never be evicted: %s select them, and the Eviction API refuses a pod with more than one budget.", s.Ref, words.List(overlap)).
+			remedy("Delete all but one, or narrow their selectors.")
+	}
+	return selected
+}
+
+// pods returns those that run, or else the one that will.
+func (s *subject) pods() []*corev1.Pod {
+	if len(s.running) > 0 {
+		return s.running
+	}
+	return []*corev1.Pod{s.pod}
+}
+
+// add counts a subject, of whose pods so many are selected.
+func (c *coverage) add(s *subject, selected int) {
+	c.subjects = append(c.subjects, s)
+	switch scaled := budget.NeedsScale(c.Object); {
+	case scaled && s.is("Pod"):
+	case scaled || selected == len(s.pods()):
+		c.now, c.fewest = c.now+s.Now, c.fewest+s.Fewest
+	default:
+		c.now, c.fewest = c.now+selected, c.fewest+selected
+	}
+}
+
+// idleBudgets finds those whose workload is scaled to 0 or has finished.
+func (a *audit) idleBudgets(budgets *budget.Set) map[*budget.Budget]bool {
+	idle := map[*budget.Budget]bool{}
+	for _, w := range a.Workloads() {
+		pod := &corev1.Pod{ObjectMeta: w.Template.ObjectMeta}
+		pod.Namespace = w.Ref.Namespace
+		for _, b := range budgets.Covering(pod) {
+			idle[b] = true
+		}
+	}
+	return idle
+}
+
+func (a *audit) checkBudget(c *coverage) {
+	objects := []ref.Object{c.Ref}
+	for _, s := range c.subjects {
+		objects = append(objects, s.Ref)
+	}
+	of := words.List(objects[1:])
+	evicted := slices.ContainsFunc(c.subjects, func(s *subject) bool { return !s.is("DaemonSet") })
+	if cause := c.noScale(); cause != "" {
+		a.report(errorIf(evicted), result.PDBNoScale, objects...).
+			says("Budget %s allows no eviction of %s: it states %s, but %s.", c.Ref.Short(), of, amount(c.Object), cause).
+			remedy("State minAvailable as a whole number, or take those pods out of its selector.")
+		return
+	}
+	// How many pods a Job or a DaemonSet has is not written anywhere.
+	if slices.ContainsFunc(c.subjects, func(s *subject) bool { return s.is("DaemonSet", "Job", "CronJob") }) {
+		return
+	}
+	if slices.ContainsFunc(c.subjects, func(s *subject) bool { return s.Template == nil && !s.is("Pod") }) {
+		// The owner's own replica count is unread, but the disruption controller knows it.
+		c.now = max(c.now, c.Expected, int(c.Object.Status.ExpectedPods))
+		c.fewest = c.now
+	}
+	switch {
+	case !c.allowsAt(c.fewest):
+		a.neverAllows(c, objects)
+	case len(c.Pods) > 0 && c.Allowed() == 0 && c.Healthy < c.now && a.whole("Pod") && c.Object.Status.DisruptionsAllowed == 0:
+		a.report(result.Warning, result.PDBUnhealthy, objects...).
+			says("Budget %s allows no eviction now: it needs %d ready, and %s has %d of %d.", c.Ref.Short(), c.Desired, of, c.Healthy, c.now).
+			remedy("Mend the pods that are not ready. With unhealthyPodEvictionPolicy: AlwaysAllow, those at least can always be evicted.")
+	}
+}
+
+// noScale says why the disruption controller cannot count the budget, or returns "".
+func (c *coverage) noScale() string {
+	if !budget.NeedsScale(c.Object) {
+		return ""
+	}
+	if i := slices.IndexFunc(c.subjects, func(s *subject) bool { return s.is("DaemonSet", "Job", "CronJob") }); i >= 0 {
+		return fmt.Sprintf("a %s has no replica count to measure against", c.subjects[i].Ref.Kind)
+	}
+	if !slices.ContainsFunc(c.subjects, func(s *subject) bool { return !s.is("Pod") }) {
+		return "a pod with no owner has no replica count to measure against"
+	}
+	return c.Failure
+}
+
+func (c *coverage) allowsAt(pods int) bool {
+	stated := c.Object.Spec.MinAvailable != nil || c.Object.Spec.MaxUnavailable != nil
+	return stated && budget.Desired(c.Object, pods) < pods
+}
+
+func (a *audit) neverAllows(c *coverage, objects []ref.Object) {
+	name, of := c.Ref.Short(), words.List(objects[1:])
+	// An operator may hold its pod on purpose, and move it when asked to.
+	operator := cluster.ControllerOf(c.Object)
+	f := a.report(errorIf(!c.allowsAt(c.now) && operator.IsZero()), result.PDBNeverAllows, objects...)
+	if c.allowsAt(c.now) {
+		f.says("Budget %s allows no eviction of %s whenever the autoscaler is at its minimum of %d: it states %s.", name, of, c.fewest, amount(c.Object))
+	} else {
+		f.says("Budget %s never allows an eviction of %s: it states %s, with %s.", name, of, amount(c.Object), words.Count(c.now, "pod"))
+	}
+	const plenty = 100
+	enough := c.fewest + 1
+	for enough < c.fewest+plenty && !c.allowsAt(enough) {
+		enough++
+	}
+	switch s := c.subjects[0]; {
+	case !operator.IsZero():
+		f.remedy("Change it through %s, which owns it, unless that operator moves the pod itself during a drain.", operator)
+	case c.allowsAt(enough) && len(c.subjects) == 1 && workload.Replicated(s.Ref):
+		f.remedy("Raise %s to %d, or state maxUnavailable: 1 in its place.", s.replicas(), enough)
+	default:
+		f.remedy("State maxUnavailable: 1, or a minAvailable below the number of pods.")
+	}
+}
+
+func amount(o *policyv1.PodDisruptionBudget) string {
+	switch {
+	case o.Spec.MaxUnavailable != nil:
+		return "maxUnavailable: " + o.Spec.MaxUnavailable.String()
+	case o.Spec.MinAvailable != nil:
+		return "minAvailable: " + o.Spec.MinAvailable.String()
+	}
+	return "neither minAvailable nor maxUnavailable"
+}
+
+func (a *audit) selectsNothing(b *budget.Budget) {
+	for _, kind := range []string{"Deployment", "StatefulSet"} {
+		if w, found := a.Workload(ref.Object{Kind: kind, Namespace: b.Ref.Namespace, Name: b.Ref.Name}); found {
+			a.report(result.Warning, result.PDBSelectsNothing, b.Ref, w.Ref).
+				says("Budget %s selects no pod, not even those of %s.", b.Ref.Short(), w.Ref).
+				remedy("Give it the selector of that %s.", kind)
+			return
+		}
+	}
+	if a.whole("Pod") {
+		a.report(result.Warning, result.PDBSelectsNothing, b.Ref).
+			says("Budget %s selects no pod, so it protects nothing.", b.Ref.Short()).
+			remedy("Correct its selector or its namespace, or delete it.")
+		return
+	}
+	a.report(result.Info, result.PDBSelectsNothing, b.Ref).
+		says("Budget %s was not checked: it selects no pod in the input, though an operator or another file may make some.", b.Ref.Short()).
+		remedy("Audit the running cluster to be sure.")
+}

@@ -1,0 +1,160 @@
+package audit
+
+import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/admission"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/words"
+	"github.com/slackwater-dev/slackwater/internal/workload"
+)
+
+// checkQuotas first replaces every pod, as disruptions will, and then tries
+// each workload's rollout and scale-up in the room that is left.
+func (a *audit) checkQuotas() {
+	quotas := admission.NewQuotas(a.Snapshot)
+	var running, starting, fitting []*subject
+	for _, s := range a.subjects {
+		switch {
+		case len(a.Quotas.In(s.Ref.Namespace)) == 0 || s.Template == nil || s.refusal != nil:
+		case len(s.running) > 0:
+			running = append(running, s)
+		case unsubmitted(s.Object) || a.whole("Pod"): // Otherwise its pods are counted, but not in the input.
+			starting = append(starting, s)
+		}
+	}
+	for _, s := range slices.Concat(running, starting) {
+		if a.startsWithinQuota(s, quotas) {
+			fitting = append(fitting, s)
+		}
+	}
+	for _, s := range fitting {
+		a.growsWithinQuota(s, quotas)
+	}
+}
+
+// atOnce returns how many pods the subject needs together.
+func (s *subject) atOnce() int {
+	switch o := s.Object.(type) {
+	case *appsv1.DaemonSet:
+		return max(1, len(s.running))
+	case *batchv1.CronJob:
+		return 0 // Its Job is a subject while it runs.
+	case *batchv1.Job:
+		if o.Status.StartTime != nil {
+			return len(s.running)
+		}
+		return workload.JobPods(&o.Spec)
+	}
+	return s.Now
+}
+
+// charge books up to n pods. Past Kubernetes' own limit on pods, it takes the rest as read.
+func charge(quotas *admission.Quotas, pod *corev1.Pod, n int) (booked int, refusal *admission.Refusal) {
+	const mostPods = 150_000
+	for ; booked < min(n, mostPods); booked++ {
+		if refusal = quotas.Charge(pod); refusal != nil {
+			break
+		}
+	}
+	return booked, refusal
+}
+
+func (a *audit) startsWithinQuota(s *subject, quotas *admission.Quotas) bool {
+	for _, pod := range s.running {
+		quotas.Release(pod)
+	}
+	booked, refusal := charge(quotas, s.pod, s.atOnce())
+	if refusal != nil {
+		a.report(result.Error, result.QuotaExceeded, s.Ref, refusal.By).
+			says("Only %d of the %s of %s can be created: %s.", booked, words.Count(s.atOnce(), "pod"), s.Ref, refusal.Reason).
+			remedy("%s", refusal.Remedy)
+	}
+	return refusal == nil
+}
+
+func (a *audit) growsWithinQuota(s *subject, quotas *admission.Quotas) {
+	surges, more := mustSurge(s), s.Most-s.Now
+	if surges {
+		more = max(1, more)
+	}
+	booked, refusal := charge(quotas, s.pod, more)
+	for range booked {
+		quotas.Release(s.pod)
+	}
+	if refusal == nil {
+		return
+	}
+	if surges && booked == 0 {
+		a.report(result.Error, result.RolloutStuck, s.Ref, refusal.By).
+			says("A rollout of %s cannot start: it may stop no pod before a new one is ready, and %s.", s.Ref, refusal.Reason).
+			remedy("Raise the quota by one pod, or set maxUnavailable: 1 in the Deployment's strategy.")
+	}
+	if s.Most > s.Now {
+		a.report(result.Warning, result.QuotaExceeded, s.autoscaler(), s.Ref, refusal.By).
+			says("%s may scale to %d replicas, but stops at %d: %s.", s.Ref, s.Most, s.Now+booked, refusal.Reason).
+			remedy("Raise the quota, or lower maxReplicas to %d.", s.Now+booked)
+	}
+}
+
+// mustSurge reports whether a rollout has to start a new pod before it may stop an old one.
+func mustSurge(s *subject) bool {
+	d, ok := s.Object.(*appsv1.Deployment)
+	if !ok || s.Now == 0 {
+		return false
+	}
+	scaled := *d
+	scaled.Spec.Replicas = new(int32(s.Now))
+	_, maxUnavailable := workload.Pace(&scaled)
+	return maxUnavailable == 0
+}
+
+func (a *audit) checkRollouts() {
+	for _, s := range a.subjects {
+		d, ok := s.Object.(*appsv1.Deployment)
+		if !ok {
+			continue
+		}
+		if slices.ContainsFunc(d.Status.Conditions, func(c appsv1.DeploymentCondition) bool { return c.Reason == "ProgressDeadlineExceeded" }) {
+			a.report(result.Error, result.RolloutStuck, s.Ref).
+				says("The rollout of %s is past its progress deadline, with %d of %d replicas updated.", s.Ref, d.Status.UpdatedReplicas, s.Now).
+				remedy("Find out what holds its new pods up, or undo the rollout.")
+		}
+		if !mustSurge(s) {
+			continue
+		}
+		if workload.OnePerNode(s.pod) && len(a.pools.Of(s.pod).Nodes) == s.Now {
+			a.report(result.Warning, result.RolloutStuck, s.Ref).
+				says("A rollout of %s waits for a new node: it may stop no pod before a new one is ready, no two may share a node, and it already fills all %d that it may use.", s.Ref, s.Now).
+				remedy("Set maxUnavailable: 1 in the Deployment's strategy, or add a node.")
+		}
+		if claim := a.singleNodeClaim(s.pod); !claim.IsZero() {
+			a.report(result.Warning, result.RolloutStuck, s.Ref, claim).
+				says("A rollout of %s hangs if its new pod lands on another node: the old pod stays until the new one is ready, and holds claim %s.", s.Ref, claim.Name).
+				remedy("Set the Deployment's strategy to Recreate.")
+		}
+	}
+}
+
+// singleNodeClaim names a claim that is known to attach to one node at a time.
+// A volume that lives on one node draws the new pod there, and so is no trouble.
+func (a *audit) singleNodeClaim(pod *corev1.Pod) ref.Object {
+	for _, v := range pod.Spec.Volumes {
+		if v.PersistentVolumeClaim == nil || len(a.Nodes) == 1 {
+			continue
+		}
+		claim := a.Claims.Get(pod.Namespace, v.PersistentVolumeClaim.ClaimName)
+		if claim == nil || !slices.Equal(claim.Spec.AccessModes, []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}) {
+			continue
+		}
+		if volume := a.Volumes.Get("", claim.Spec.VolumeName); volume == nil || volume.Spec.Local == nil && volume.Spec.HostPath == nil && volume.Spec.NFS == nil {
+			return ref.To(claim)
+		}
+	}
+	return ref.Object{}
+}

@@ -1,0 +1,32 @@
+package audit
+
+import (
+	"cmp"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/nodestate"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/result"
+)
+
+// checkOrphans finds the pods that a drain with --surge took from their ReplicaSet.
+func (a *audit) checkOrphans() {
+	for _, pod := range a.Pods {
+		if _, released := nodestate.SurgeOf(pod); !released || !cluster.Active(pod) {
+			continue
+		}
+		name := pod.Spec.NodeName
+		var drain *nodestate.Drain
+		if node := a.Node(name); node != nil {
+			drain, _ = nodestate.DrainOf(node) // The nodes command reports a damaged mark.
+		}
+		// With a mark, the drain may still be at work.
+		f := a.report(errorIf(drain == nil), result.SurgeOrphan, ref.To(pod)).
+			says("A drain of %s released %s from %s. It still serves, but no rollout or scale-down will reach it.", name, ref.To(pod), a.WorkloadOf(pod))
+		if drain == nil {
+			f.remedy("Delete the pod once its replacement is ready.")
+		} else {
+			f.remedy("If that drain has stopped, resume it with '%s', or undo it with 'slackwater uncordon %s'.", cmp.Or(drain.Resume, "slackwater drain "+name), name)
+		}
+	}
+}

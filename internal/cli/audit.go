@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/slackwater-dev/slackwater/internal/audit"
+	"github.com/slackwater-dev/slackwater/internal/placeholder"
+	"github.com/slackwater-dev/slackwater/internal/render"
+)
+
+func newAuditCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "audit",
+		Short: "Find the settings that will hurt in a disruption",
+		Long: `Check budgets, priority classes, quotas, placement, placeholders and load-balancer timing, in manifests,
+a dump or a live cluster. Exit 1 if any finding is an error.
+
+To accept a finding, annotate its object with ` + audit.IgnoreAnnotation + `: CODE[,CODE].`,
+		Example: `  slackwater audit -n shop
+  helm template ./chart | slackwater audit --from -
+  slackwater audit --from manifests/ -o sarif > audit.sarif`,
+		Args: cobra.NoArgs,
+	}
+	input, options, output := addClusterFlags(cmd), addAuditFlags(cmd), addOutputFlag(cmd, "sarif")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		snapshot, err := input.read(cmd)
+		if err != nil {
+			return err
+		}
+		answer := audit.Run(snapshot, options(input.onlyNamespace()))
+		if output.format == "sarif" {
+			err = render.SARIF(cmd.OutOrStdout(), answer, version())
+		} else {
+			err = output.print(cmd, answer, func(p *render.Printer) { p.Audit(answer) })
+		}
+		if err == nil && answer.Failed() {
+			return exitError{code: ExitNo}
+		}
+		return err
+	}
+	return cmd
+}
+
+// addAuditFlags returns what gives the options, once the flags are parsed.
+func addAuditFlags(cmd *cobra.Command) func(namespace string) audit.Options {
+	spot := addSpotFlag(cmd)
+	cutoff := cmd.Flags().Int32("autoscaler-cutoff", placeholder.DefaultPriority, "The lowest `PRIORITY` for which the node autoscaler adds a node")
+	return func(namespace string) audit.Options {
+		return audit.Options{Namespace: namespace, Spot: spot.Selector, Cutoff: *cutoff}
+	}
+}
