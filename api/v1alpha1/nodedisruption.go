@@ -130,12 +130,17 @@ type PodStop struct {
 	Pod  string    `json:"pod"`
 	UID  types.UID `json:"uid,omitempty"`
 	Stop Stop      `json:"stop"`
+	// Daemon is true for a DaemonSet's pod or a static one, which no drain removes.
+	Daemon bool `json:"daemon,omitempty"`
 	// StartedAt is when the pod's newest container had started, before the incident.
 	StartedAt *metav1.Time `json:"startedAt,omitempty"`
+	// RestartCount is the sum over its containers, before the incident.
+	RestartCount int32 `json:"restartCount,omitempty"`
 	// SignalBy is the last moment at which the pod could be signalled and still
-	// have its grace period. It is unset for pods that a drain leaves in place.
+	// have its grace period. It is unset without a notice.
 	SignalBy *metav1.Time `json:"signalBy,omitempty"`
-	// GraceSeconds is the time that the pod was given to stop.
+	// DeletedAt is when the pod was evicted or deleted, and GraceSeconds the time that it was given.
+	DeletedAt *metav1.Time `json:"deletedAt,omitempty"`
 	GraceSeconds *int64 `json:"graceSeconds,omitempty"`
 	// Restarted is true if the same Pod object outlived its containers.
 	Restarted bool `json:"restarted,omitempty"`

@@ -336,6 +336,10 @@ func (in *PodStop) DeepCopyInto(out *PodStop) {
 		in, out := &in.SignalBy, &out.SignalBy
 		*out = (*in).DeepCopy()
 	}
+	if in.DeletedAt != nil {
+		in, out := &in.DeletedAt, &out.DeletedAt
+		*out = (*in).DeepCopy()
+	}
 	if in.GraceSeconds != nil {
 		in, out := &in.GraceSeconds, &out.GraceSeconds
 		*out = new(int64)

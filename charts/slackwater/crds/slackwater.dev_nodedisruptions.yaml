@@ -143,14 +143,26 @@ spec:
                 items:
                   description: PodStop is what an incident did to one pod.
                   properties:
+                    daemon:
+                      description: Daemon is true for a DaemonSet's pod or a static
+                        one, which no drain removes.
+                      type: boolean
+                    deletedAt:
+                      description: DeletedAt is when the pod was evicted or deleted,
+                        and GraceSeconds the time that it was given.
+                      format: date-time
+                      type: string
                     graceSeconds:
-                      description: GraceSeconds is the time that the pod was given
-                        to stop.
                       format: int64
                       type: integer
                     pod:
                       description: Pod is namespace/name.
                       type: string
+                    restartCount:
+                      description: RestartCount is the sum over its containers, before
+                        the incident.
+                      format: int32
+                      type: integer
                     restarted:
                       description: Restarted is true if the same Pod object outlived
                         its containers.
@@ -158,7 +170,7 @@ spec:
                     signalBy:
                       description: |-
                         SignalBy is the last moment at which the pod could be signalled and still
-                        have its grace period. It is unset for pods that a drain leaves in place.
+                        have its grace period. It is unset without a notice.
                       format: date-time
                       type: string
                     silent:
