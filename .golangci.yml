@@ -58,6 +58,7 @@ linters:
             - "**/internal/order/**"
             - "**/internal/placeholder/**"
             - "**/internal/plan/**"
+            - "**/internal/respond/**"
             - "**/internal/restarts/**"
             - "**/internal/result/**"
             - "**/internal/sizing/**"

@@ -7,7 +7,50 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
+# The nodes that get an agent, and whose notices count. Empty means the clouds' spot nodes.
+nodeSelector: {}
+
+agent:
+  enabled: true
+  provider: auto
+  # Defaults to the address at which all three clouds serve metadata.
+  metadataURL: ""
+  gceNotice: 30s
+  # On the node's own network. 0 turns the metrics off.
+  metricsPort: 9740
+  probePort: 9741
+  resources:
+    requests: {cpu: 5m, memory: 32Mi}
+  podAnnotations: {}
+
+canary:
+  enabled: false
+  tolerations:
+    - {key: cloud.google.com/gke-spot, operator: Exists}
+    - {key: cloud.google.com/gke-preemptible, operator: Exists}
+    - {key: kubernetes.azure.com/scalesetpriority, operator: Exists}
+  resources:
+    requests: {cpu: 1m, memory: 32Mi}
+
+# The Job that lifts the controller's cordons and removes placeholders after an uninstall.
+cleanup:
+  enabled: true
+  podAnnotations: {}
+
+monitoring:
+  # These need the Prometheus Operator.
+  podMonitor: false
+  alerts: false
+  labels: {}
+
 controller:
+  dryRun: false
+  surge: false
+  leadTime: 1h
+  # Defaults to the larger of 20 and a third of all nodes.
+  maxDisrupted: null
+  retention: 720h
+  maxRecords: 1000
   replicas: 2
   leaseDuration: 8s
   priorityClassName: system-cluster-critical

@@ -7,13 +7,10 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/slackwater-dev/slackwater/api/v1alpha1"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/render"
 	"github.com/slackwater-dev/slackwater/internal/restarts"
-	"github.com/slackwater-dev/slackwater/internal/result"
 	"github.com/slackwater-dev/slackwater/internal/source"
 )
 
@@ -45,16 +42,11 @@ From one snapshot alone it is suspected.`,
 		if err := checkForRestarts(snapshot, "the input"); err != nil {
 			return err
 		}
-		if earlier != nil && earlier.TakenAt.After(snapshot.TakenAt) {
+		if earlier != nil && !snapshot.TakenAt.IsZero() && earlier.TakenAt.After(snapshot.TakenAt) {
 			return fmt.Errorf("--since is of %s, and the cluster of %s: give --since the earlier of the two",
 				earlier.TakenAt.UTC().Format(time.RFC3339), snapshot.TakenAt.UTC().Format(time.RFC3339))
 		}
-		ledger, unread, err := readLedger(cmd, input)
-		if err != nil {
-			return err
-		}
-		report := restarts.Find(snapshot, restarts.Options{Ledger: ledger, Since: earlier, Namespace: input.onlyNamespace()})
-		report.Findings = result.SortFindings(append(report.Findings, unread...))
+		report := restarts.Find(snapshot, restarts.Options{Since: earlier, Namespace: input.onlyNamespace()})
 		return output.print(cmd, report, func(p *render.Printer) { p.Restarts(report) })
 	}
 	return cmd
@@ -86,27 +78,4 @@ func checkForRestarts(snapshot *cluster.Snapshot, name string) error {
 		return fmt.Errorf("%s has no Nodes, and this command needs them: save the whole cluster with 'slackwater snapshot'", name)
 	}
 	return nil
-}
-
-// readLedger returns the controller's records, or a finding if they are there and may not be read.
-func readLedger(cmd *cobra.Command, input *clusterFlags) ([]v1alpha1.NodeDisruption, []result.Finding, error) {
-	if len(input.from) > 0 {
-		return nil, nil, nil
-	}
-	config, err := input.restConfig()
-	if err != nil {
-		return nil, nil, err
-	}
-	records, err := source.Ledger(cmd.Context(), config)
-	switch {
-	case apierrors.IsNotFound(err): // The chart is not installed.
-		return nil, nil, nil
-	case apierrors.IsForbidden(err):
-		return nil, []result.Finding{{
-			Code: result.InputIncomplete, Severity: result.Warning,
-			Message: "NodeDisruption objects could not be listed, so the answer leaves out what a controller has recorded.",
-			Remedy:  "Read the cluster as a user who may list nodedisruptions.slackwater.dev.",
-		}}, nil
-	}
-	return records, nil, err
 }

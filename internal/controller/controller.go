@@ -18,6 +18,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/slackwater-dev/slackwater/api/v1alpha1"
+	"github.com/slackwater-dev/slackwater/internal/respond"
 	"github.com/slackwater-dev/slackwater/internal/source"
 )
 
@@ -31,6 +32,16 @@ type Options struct {
 	LeaderElect bool
 	// LeaseDuration is how long a standby waits for a leader that has died.
 	LeaseDuration time.Duration
+
+	Notices respond.Policy
+	// Surge starts a Deployment pod's replacement first, where time allows.
+	Surge bool
+	// DryRun records what would be done about notices, and changes no Node or Pod.
+	DryRun bool
+	// Retention and MaxRecords bound the ledger.
+	Retention  time.Duration
+	MaxRecords int
+
 	// An address of "0" turns its listener off.
 	MetricsAddress, ProbeAddress string
 }

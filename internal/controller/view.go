@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
@@ -26,12 +28,38 @@ func newView(ctx context.Context, caches cache.Cache) (*view, error) {
 	v := &view{informers: map[reflect.Type]toolscache.SharedIndexInformer{}}
 	for _, kind := range source.Kinds() {
 		informer, err := caches.GetInformer(ctx, kind)
-		if err != nil {
+		if meta.IsNoMatchError(err) {
+			return nil, fmt.Errorf("%w: apply the chart's crds folder", err)
+		} else if err != nil {
 			return nil, err
 		}
 		v.informers[reflect.TypeOf(kind)] = informer.(toolscache.SharedIndexInformer)
 	}
-	return v, nil
+	return v, informerOf[*corev1.Pod](v).AddIndexers(toolscache.Indexers{byNode: func(pod any) ([]string, error) {
+		return []string{pod.(*corev1.Pod).Spec.NodeName}, nil
+	}})
+}
+
+const byNode = "node"
+
+func informerOf[T cluster.Object](v *view) toolscache.SharedIndexInformer {
+	return v.informers[reflect.TypeFor[T]()]
+}
+
+// list returns the objects of one kind, in no order.
+func list[T cluster.Object](v *view) []T { return typed[T](informerOf[T](v).GetStore().List()) }
+
+func (v *view) podsOn(node string) []*corev1.Pod {
+	pods, _ := informerOf[*corev1.Pod](v).GetIndexer().ByIndex(byNode, node) // It fails only for an unknown index.
+	return typed[*corev1.Pod](pods)
+}
+
+func typed[T any](objects []any) []T {
+	items := make([]T, len(objects))
+	for i, object := range objects {
+		items[i] = object.(T)
+	}
+	return items
 }
 
 // synced fails until every kind has been listed.

@@ -27,9 +27,6 @@ const (
 
 // Book follows every node. It is for one goroutine at a time.
 type Book struct {
-	// DryRun marks the records of notices as ones that nobody acted on.
-	DryRun bool
-
 	machines map[string]*machine
 	// unsettled are the machines on which time alone can change something.
 	unsettled map[string]*machine
@@ -51,25 +48,52 @@ type machine struct {
 	incidents []*incident
 }
 
-// New starts a book from the records that are stored, and the boot ID that each node last had.
-func New(records []v1alpha1.NodeDisruption, boots map[string]string, now time.Time) *Book {
+// Boots holds each Node's boot ID, by the Node's UID.
+type Boots map[types.UID]string
+
+// Open starts a book from the cluster's nodes, pods and records, and from the
+// last book's Boots. It records what happened while nobody looked.
+func Open(snapshot *cluster.Snapshot, boots Boots, now time.Time) *Book {
 	b := &Book{machines: map[string]*machine{}, unsettled: map[string]*machine{}}
-	for name, bootID := range boots {
-		b.machine(name).bootID = bootID
+	for _, node := range snapshot.Nodes {
+		b.machine(node.Name).bootID = boots[node.UID]
 	}
-	records = slices.Clone(records)
-	slices.SortFunc(records, func(a, b v1alpha1.NodeDisruption) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
-	for _, record := range records {
-		if in := (&incident{NodeDisruption: record.DeepCopy(), taken: record.DeepCopy()}); in.live(now) {
-			m := b.unsettle(b.machine(record.Spec.NodeName))
-			m.incidents = append(m.incidents, in)
-			m.bootID = cmp.Or(record.Status.NewBootID, record.Spec.BootID)
-			if record.Status.Phase == v1alpha1.PhaseNoticed || record.Status.Phase == v1alpha1.PhaseGone {
-				m.downAt = record.Status.DownAt
-			}
+	for _, record := range slices.SortedFunc(slices.Values(snapshot.Disruptions), Older) {
+		b.reopen(record, now)
+	}
+	for _, pod := range snapshot.Pods {
+		b.Pod(pod, now)
+	}
+	for name, m := range b.machines {
+		node := snapshot.Node(name)
+		if node == nil {
+			b.NodeDeleted(name, now)
+			continue
 		}
+		if m.rebooted(node) {
+			b.unsettle(m).missedReboot(node, now)
+		}
+		b.Node(node, now)
 	}
 	return b
+}
+
+// Older orders records by age.
+func Older(a, b *v1alpha1.NodeDisruption) int {
+	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+}
+
+func (b *Book) reopen(record *v1alpha1.NodeDisruption, now time.Time) {
+	in := &incident{NodeDisruption: record.DeepCopy(), taken: record}
+	if record.Spec.BootID == "" || !in.live(now) {
+		return
+	}
+	m := b.unsettle(b.machine(record.Spec.NodeName))
+	m.incidents = append(m.incidents, in)
+	m.bootID = cmp.Or(record.Status.NewBootID, record.Spec.BootID)
+	if m.downAt = nil; m.latest(v1alpha1.PhaseNoticed, v1alpha1.PhaseGone) != nil {
+		m.downAt = record.Status.DownAt
+	}
 }
 
 func (b *Book) machine(name string) *machine {
@@ -86,24 +110,6 @@ func (b *Book) unsettle(m *machine) *machine {
 	return m
 }
 
-// Resume gives a new book the cluster as it is, and so records what happened while nobody looked.
-func (b *Book) Resume(snapshot *cluster.Snapshot, now time.Time) {
-	for _, pod := range snapshot.Pods {
-		b.Pod(pod, now)
-	}
-	for _, node := range snapshot.Nodes {
-		if m := b.machine(node.Name); m.rebooted(node) {
-			b.unsettle(m).missedReboot(node, now)
-		}
-		b.Node(node, now)
-	}
-	for name := range b.machines {
-		if snapshot.Node(name) == nil {
-			b.NodeDeleted(name, now)
-		}
-	}
-}
-
 // Node notes a node that was added or changed.
 func (b *Book) Node(node *corev1.Node, now time.Time) {
 	m := b.machine(node.Name)
@@ -118,15 +124,15 @@ func (b *Book) Node(node *corev1.Node, now time.Time) {
 	}
 }
 
-// Silent reports whether a node has stopped answering, and its last heartbeat is yet to be noted.
-func (b *Book) Silent(name string) bool {
+// LacksHeartbeat reports whether a node has stopped answering, and its last heartbeat is yet to be noted.
+func (b *Book) LacksHeartbeat(name string) bool {
 	m := b.machines[name]
 	return m != nil && m.silent() && m.downAt == nil
 }
 
 // LastHeartbeat notes when a silent node was last heard from.
 func (b *Book) LastHeartbeat(name string, at time.Time) {
-	if b.Silent(name) {
+	if b.LacksHeartbeat(name) {
 		b.machines[name].wentDown(stamp(at))
 	}
 }
@@ -137,10 +143,10 @@ func (b *Book) NodeDeleted(name string, now time.Time) {
 }
 
 // Notices says which notices the controller acts on now, by node.
-func (b *Book) Notices(notices map[string]nodestate.Notice, now time.Time) {
+func (b *Book) Notices(notices map[string]nodestate.Notice, dryRun bool, now time.Time) {
 	for name, notice := range notices {
 		if m := b.machines[name]; m != nil && m.node != nil && !m.deleted && m.bootID == notice.BootID {
-			b.unsettle(m).noticed(notice, b.DryRun, now)
+			b.unsettle(m).noticed(notice, dryRun, now)
 		}
 	}
 	for name, m := range b.unsettled {
@@ -161,11 +167,14 @@ type Change struct {
 }
 
 // Take brings the book up to now, and returns what has changed since the last
-// call. Unless the book is at rest, time alone may change more.
-func (b *Book) Take(now time.Time) (changes []Change, atRest bool) {
+// call, and when time alone may change more. Zero is never.
+func (b *Book) Take(now time.Time) (changes []Change, again time.Time) {
+	pause := time.Minute
 	for _, name := range slices.Sorted(maps.Keys(b.unsettled)) {
 		m := b.machines[name]
-		m.settle(now)
+		if m.settle(now) {
+			pause = Reorder / 2
+		}
 		for _, in := range m.incidents {
 			if change, changed := in.take(); changed {
 				changes = append(changes, change)
@@ -179,15 +188,18 @@ func (b *Book) Take(now time.Time) (changes []Change, atRest bool) {
 			}
 		}
 	}
-	return changes, len(b.unsettled) == 0
+	if len(b.unsettled) > 0 {
+		again = now.Add(pause)
+	}
+	return changes, again
 }
 
-// Boots returns each node's boot ID, for the next book to start from.
-func (b *Book) Boots() map[string]string {
-	boots := map[string]string{}
-	for name, m := range b.machines {
+// Boots is for the next book to start from.
+func (b *Book) Boots() Boots {
+	boots := Boots{}
+	for _, m := range b.machines {
 		if m.node != nil && !m.deleted && m.bootID != "" {
-			boots[name] = m.bootID
+			boots[m.node.UID] = m.bootID
 		}
 	}
 	return boots

@@ -2,7 +2,6 @@ package ledger_test
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -27,7 +26,7 @@ type story struct {
 
 // begin starts at second 100, with the node on boot "a" and these pods running since second 11.
 func begin(names ...string) *story {
-	s := &story{Book: ledger.New(nil, nil, At(100).Time), now: At(100).Time}
+	s := &story{Book: ledger.Open(cluster.New(cluster.Reading{}), nil, At(100).Time), now: At(100).Time}
 	s.Node(Node("a", 0, 0), s.now)
 	for _, name := range names {
 		s.pod(name, Running(11, 0))
@@ -50,7 +49,7 @@ func (s *story) pod(name string, options ...Option) { s.Pod(Pod(name, 10, option
 func (s *story) boot(id string) { s.Node(Node(id, 0, 0), s.now) }
 
 func (s *story) notice(kind nodestate.NoticeKind, deadline int) {
-	s.Notices(map[string]nodestate.Notice{"n1": {ID: "x", Kind: kind, BootID: "a", Deadline: At(deadline).Time}}, s.now)
+	s.Notices(map[string]nodestate.Notice{"n1": {ID: "x", Kind: kind, BootID: "a", Deadline: At(deadline).Time}}, false, s.now)
 }
 
 func (s *story) silence(lastHeartbeat int) {
@@ -63,8 +62,10 @@ func (s *story) silence(lastHeartbeat int) {
 // failOver hands the stored state to a new book.
 func (s *story) failOver(second int, objects ...cluster.Object) {
 	s.at(second)
-	s.Book = ledger.New(s.records, maps.Clone(s.Boots()), s.now)
-	s.Resume(cluster.New(cluster.Reading{}, objects...), s.now)
+	for _, record := range s.records {
+		objects = append(objects, &record)
+	}
+	s.Book = ledger.Open(cluster.New(cluster.Reading{}, objects...), s.Boots(), s.now)
 }
 
 // String writes each record as "CAUSE PHASE [DOWN] pod=STOP", with + for restarted and ! for silent.
@@ -100,7 +101,7 @@ func TestEachPodOfAPreemptionIsJudgedByItsEvidence(t *testing.T) {
 	s.pod("doubtful", Running(11, 0), Deleted(128, 1))
 	s.pod("late", Running(11, 0), Deleted(160, 1))
 	s.at(175).silence(125)
-	s.at(430).Notices(nil, s.now)
+	s.at(430).Notices(nil, false, s.now)
 	s.at(500).NodeDeleted("n1", s.now)
 	s.want(t, "Preemption Gone clean=Graceful doubtful=Unknown killed=CutShort late=NoSignal never=NoSignal slow=CutShort")
 }
@@ -129,7 +130,6 @@ func TestRestartsInARowAreToldApart(t *testing.T) {
 	s.pod("a", Running(111, 2), After(Exit(143, 105)))
 	s.at(120).boot("c")
 	s.pod("a", Running(121, 0))
-	// The last run's count is below all three earlier ones, but only the last restart hid.
 	s.want(t, "Restart Returned a=NoSignal+; Restart Returned a=Graceful+; Restart Returned a=NoSignal+!")
 }
 
@@ -168,7 +168,7 @@ func TestAWithdrawnNoticeKeepsOnlyThePodsThatWereMoved(t *testing.T) {
 	s.notice(nodestate.Maintenance, 3000)
 	s.at(101).notice(nodestate.Preemption, 200)
 	s.pod("moved", Running(11, 0), Deleted(101, 30))
-	s.Notices(nil, s.now)
+	s.Notices(nil, false, s.now)
 	s.at(110).pod("moved", Deleted(101, 30), Ended(Exit(0, 110), 110))
 	s.want(t, "Preemption Cancelled moved=Graceful")
 }

@@ -158,17 +158,26 @@ func (m *machine) victims() map[types.UID]*corev1.Pod {
 	return victims
 }
 
-// settle draws the conclusions that had to wait for other news.
-func (m *machine) settle(now time.Time) {
+// settle draws the conclusions that had to wait for other news, and reports whether one is still waiting.
+func (m *machine) settle(now time.Time) (waiting bool) {
 	if m.node != nil && !m.deleted && m.allFell(now) {
 		m.returned(m.bootID, now)
 	}
 	maps.DeleteFunc(m.fallen, func(_ types.UID, f fall) bool { return now.Sub(f.at) > fallMemory && !m.silent() })
-	// The notice of a machine that has died lapses too, and that one's incident goes on.
-	if in := m.latest(v1alpha1.PhaseNoticed); in != nil && !in.withdrawnAt.IsZero() && now.Sub(in.withdrawnAt) >= Reorder && !m.silent() {
+	for _, f := range m.fallen {
+		waiting = waiting || now.Sub(f.at) < Reorder
+	}
+	in := m.latest(v1alpha1.PhaseNoticed)
+	switch {
+	case in == nil || in.withdrawnAt.IsZero():
+	case m.silent(): // The notice of a machine that has died lapses too, and its incident goes on.
+	case now.Sub(in.withdrawnAt) < Reorder:
+		return true
+	default:
 		in.end(v1alpha1.PhaseCancelled, now)
 		in.Status.Pods = slices.DeleteFunc(in.Status.Pods, func(stop v1alpha1.PodStop) bool {
 			return stop.DeletedAt == nil && stop.Stop == v1alpha1.StopUnknown && !in.Spec.DryRun
 		})
 	}
+	return waiting
 }

@@ -35,9 +35,9 @@ func (p *Printer) Restarts(report result.Restarts) {
 	} else {
 		p.hiddenRestarts(report.Restarts)
 	}
-	if slices.ContainsFunc(report.Restarts, func(r result.Restart) bool { return !r.Certain }) {
+	if slices.Equal(report.Sources, []result.RestartSource{result.FromSnapshot}) {
 		p.Gap()
-		p.Linef(Faint, "One snapshot can only suggest a restart. To be certain, compare with an earlier one (--since), or run the controller.")
+		p.Linef(Faint, "No NodeDisruption record was read, and one snapshot can miss or mistake a restart. To be certain, give --since an earlier one.")
 	}
 }
 

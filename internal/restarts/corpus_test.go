@@ -54,6 +54,9 @@ func TestRecordedRestartsAreFound(t *testing.T) {
 
 func TestRealDumpsRaiseNoFalseSuspicion(t *testing.T) {
 	for _, dir := range corpus(t, "dump-*") {
+		if filepath.Base(dir) == "dump-openshift-aws-nodes" { // It has no pods.
+			continue
+		}
 		report := restarts.Find(read(t, dir), restarts.Options{})
 		want := 0
 		if filepath.Base(dir) == "dump-k3s-bundle" { // This one did restart: its runtime found the containers dead, and counted them.

@@ -10,10 +10,8 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/result"
 )
 
-// Options are what is known beside the cluster's present state. The zero value is nothing.
+// Options narrow and sharpen the search. The zero value does neither.
 type Options struct {
-	// Ledger is the controller's records.
-	Ledger []v1alpha1.NodeDisruption
 	// Since is an earlier snapshot. Restarts before it are left out.
 	Since *cluster.Snapshot
 	// Namespace, if set, keeps only its pods, and the restarts that hit them.
@@ -24,7 +22,7 @@ type Options struct {
 func Find(snapshot *cluster.Snapshot, opts Options) result.Restarts {
 	recent := func(r result.Restart) bool { return opts.Since == nil || r.At.After(opts.Since.TakenAt) }
 	known := map[string][]result.Restart{}
-	for _, record := range opts.Ledger {
+	for _, record := range snapshot.Disruptions {
 		if r, ok := recorded(record); ok && recent(r) {
 			known[r.Node] = append(known[r.Node], r)
 		}
@@ -45,6 +43,13 @@ func Find(snapshot *cluster.Snapshot, opts Options) result.Restarts {
 	}
 
 	report := result.Restarts{Header: result.NewHeader("Restarts"), Restarts: []result.Restart{}, Findings: gaps(snapshot)}
+	if len(snapshot.Disruptions) > 0 {
+		report.Sources = append(report.Sources, result.FromLedger)
+	}
+	if opts.Since != nil {
+		report.Sources = append(report.Sources, result.FromComparison)
+	}
+	report.Sources = append(report.Sources, result.FromSnapshot)
 	for _, restarts := range known {
 		for _, r := range restarts {
 			r.Pods = result.List(slices.DeleteFunc(r.Pods, func(p result.RestartedPod) bool { return opts.Namespace != "" && p.Pod.Namespace != opts.Namespace }))
@@ -73,7 +78,7 @@ func gaps(snapshot *cluster.Snapshot) []result.Finding {
 	return cluster.New(reading, strays...).Gaps()
 }
 
-func recorded(record v1alpha1.NodeDisruption) (result.Restart, bool) {
+func recorded(record *v1alpha1.NodeDisruption) (result.Restart, bool) {
 	spec, status := record.Spec, record.Status
 	if status.Phase != v1alpha1.PhaseReturned || status.EndedAt == nil {
 		return result.Restart{}, false

@@ -117,8 +117,8 @@ func TestAComparisonBlamesNoNodeForOnePod(t *testing.T) {
 }
 
 func TestTheLedgerComesFirst(t *testing.T) {
-	record := func(phase v1alpha1.Phase, at int) v1alpha1.NodeDisruption {
-		return v1alpha1.NodeDisruption{
+	record := func(phase v1alpha1.Phase, at int) *v1alpha1.NodeDisruption {
+		return &v1alpha1.NodeDisruption{
 			ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("n1-", at)},
 			Spec:       v1alpha1.NodeDisruptionSpec{NodeName: "n1", Cause: v1alpha1.CausePreemption},
 			Status: v1alpha1.NodeDisruptionStatus{Phase: phase, EndedAt: new(At(at)), Pods: []v1alpha1.PodStop{
@@ -127,12 +127,15 @@ func TestTheLedgerComesFirst(t *testing.T) {
 		}
 	}
 	now := snapshot(9100, Node("b", 9000, 9000), Pod("a", 100, Running(9001, 0)))
-	ledger := []v1alpha1.NodeDisruption{record(v1alpha1.PhaseReturned, 500), record(v1alpha1.PhaseGone, 700), record(v1alpha1.PhaseReturned, 9002)}
+	now = now.With(record(v1alpha1.PhaseReturned, 500), record(v1alpha1.PhaseGone, 700))
+	if got, want := summary(restarts.Find(now, restarts.Options{})), "snapshot@9000 a!; ledger@500 a!"; got != want {
+		t.Errorf("with the latest restart unrecorded: got %q, want %q", got, want)
+	}
+	now = now.With(record(v1alpha1.PhaseReturned, 9002))
 	for want, opts := range map[string]restarts.Options{
-		"ledger@9002 a!; ledger@500 a!":   {Ledger: ledger},
-		"snapshot@9000 a!; ledger@500 a!": {Ledger: ledger[:2]},
-		"ledger@9002 a!":                  {Ledger: ledger, Since: snapshot(600, Node("a", 0, 590))},
-		"":                                {Ledger: ledger, Namespace: "shop"},
+		"ledger@9002 a!; ledger@500 a!": {},
+		"ledger@9002 a!":                {Since: snapshot(600, Node("a", 0, 590))},
+		"":                              {Namespace: "shop"},
 	} {
 		if got := summary(restarts.Find(now, opts)); got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -10,7 +10,9 @@ import (
 type Restarts struct {
 	Header
 	Restarts []Restart `json:"restarts"`
-	Findings []Finding `json:"findings"`
+	// Sources says what there was to go on.
+	Sources  []RestartSource `json:"sources"`
+	Findings []Finding       `json:"findings"`
 }
 
 // Restart is one such time on one node.

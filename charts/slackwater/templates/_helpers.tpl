@@ -51,3 +51,17 @@ eks.amazonaws.com/capacityType: SPOT
 karpenter.sh/capacity-type: spot
 kubernetes.azure.com/scalesetpriority: spot
 {{- end }}
+
+{{/* Keeps a pod to the nodes whose notices count. */}}
+{{- define "slackwater.onSelectedNodes" -}}
+nodeSelector: {{ toJson (merge (dict "kubernetes.io/os" "linux") .Values.nodeSelector) }}
+{{- if not .Values.nodeSelector }}
+affinity:
+  nodeAffinity:
+    requiredDuringSchedulingIgnoredDuringExecution:
+      nodeSelectorTerms:
+        {{- range $key, $value := include "slackwater.spotLabels" . | fromYaml }}
+        - matchExpressions: [{key: {{ $key | quote }}, operator: In, values: [{{ $value | quote }}]}]
+        {{- end }}
+{{- end }}
+{{- end }}

@@ -22,6 +22,18 @@ rules:
     resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
     verbs: [list, watch]
   - {apiGroups: ["", events.k8s.io], resources: [events], verbs: [create, patch]}
+  # The ledger.
+  - {apiGroups: [slackwater.dev], resources: [nodedisruptions], verbs: [list, watch, create, patch, delete]}
+  {{- if not .Values.controller.dryRun }}
+  # Drains.
+  - {apiGroups: [""], resources: [nodes], verbs: [get, patch]}
+  - {apiGroups: [""], resources: [pods], verbs: [get, delete]}
+  - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
+  - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
+  {{- if .Values.controller.surge }}
+  - {apiGroups: [""], resources: [pods], verbs: [patch]}
+  {{- end }}
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -34,9 +46,27 @@ kind: Role
 metadata: {{- include "slackwater.metadata" $part | nindent 2 }}
 rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [slackwater-controller], verbs: [get, update]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [slackwater-controller], verbs: [get, patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata: {{- include "slackwater.metadata" $part | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: slackwater-controller}
+subjects: {{- include "slackwater.subjects" $part | nindent 2 }}
+---
+# A silent node's Lease says when it was last heard from.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "slackwater.clusterMetadata" $part | nindent 2 }}
+  namespace: kube-node-lease
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  {{- include "slackwater.clusterMetadata" $part | nindent 2 }}
+  namespace: kube-node-lease
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: slackwater-controller}
 subjects: {{- include "slackwater.subjects" $part | nindent 2 }}

@@ -64,7 +64,11 @@ spec:
     matchLabels: {{- include "slackwater.selector" $part | nindent 6 }}
 {{- end }}
 ---
-# Made here so that the controller needs no right to create one, and uninstalling removes it.
+# These two are made here so that the controller needs no right to create one, and uninstalling removes them.
+apiVersion: v1
+kind: ConfigMap
+metadata: {{- include "slackwater.metadata" $part | nindent 2 }}
+---
 apiVersion: coordination.k8s.io/v1
 kind: Lease
 metadata: {{- include "slackwater.metadata" $part | nindent 2 }}

@@ -1,0 +1,111 @@
+package controller
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/slackwater-dev/slackwater/api/v1alpha1"
+	"github.com/slackwater-dev/slackwater/internal/ledger"
+	"github.com/slackwater-dev/slackwater/internal/respond"
+	"github.com/slackwater-dev/slackwater/internal/result"
+)
+
+// No metric has a node or a pod for a label: spot fleets go through names without end.
+var (
+	served = promauto.With(metrics.Registry)
+
+	noticesNow = served.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "slackwater_notices", Help: "Nodes that have a notice, by its kind and what the controller does about it.",
+	}, []string{"kind", "state"})
+	limitExceeded = served.NewGauge(prometheus.GaugeOpts{
+		Name: "slackwater_max_disrupted_exceeded", Help: "1 while more nodes are being drained than --max-disrupted allows, so that budgets hold.",
+	})
+	budgetOverrides = served.NewCounter(prometheus.CounterOpts{
+		Name: "slackwater_budget_overrides_total", Help: "Pods that were deleted at their last moment, although their budget refused.",
+	})
+	responseErrors = served.NewCounter(prometheus.CounterOpts{
+		Name: "slackwater_response_errors_total", Help: "Attempts to drain, cordon or release nodes that did not finish.",
+	})
+	disruptions = served.NewCounterVec(prometheus.CounterOpts{
+		Name: "slackwater_disruptions_total", Help: "Incidents that were recorded, by their first cause.",
+	}, []string{"cause"})
+	podStops = served.NewCounterVec(prometheus.CounterOpts{
+		Name: "slackwater_pod_stops_total", Help: "Pods that an incident stopped, by how. DaemonSet and static pods, and unknown stops, are left out.",
+	}, []string{"cause", "stop"})
+	silentRestarts = served.NewCounter(prometheus.CounterOpts{
+		Name: "slackwater_silent_restarts_total", Help: "Pods that started again without their restart count showing it.",
+	})
+	downtime = served.NewHistogram(prometheus.HistogramOpts{
+		Name: "slackwater_node_downtime_seconds", Help: "Time from a node's last heartbeat to its return with a new boot.",
+		Buckets: []float64{60, 120, 300, 600, 1800, 3600},
+	})
+	ledgerErrors = served.NewCounter(prometheus.CounterOpts{
+		Name: "slackwater_ledger_errors_total", Help: "Failed attempts to write or prune the ledger.",
+	})
+)
+
+// zeroCounters makes every series exist before its first event, which increase() would otherwise miss.
+func zeroCounters() {
+	for _, cause := range []v1alpha1.Cause{v1alpha1.CausePreemption, v1alpha1.CauseMaintenance, v1alpha1.CauseRestart, v1alpha1.CauseLost} {
+		disruptions.WithLabelValues(string(cause))
+		for _, stop := range []v1alpha1.Stop{v1alpha1.StopGraceful, v1alpha1.StopCutShort, v1alpha1.StopNoSignal} {
+			podStops.WithLabelValues(string(cause), string(stop))
+		}
+	}
+}
+
+func measureDecision(last, decision respond.Decision) {
+	counts := map[[2]string]float64{}
+	count := func(cases map[string]*respond.Case, each float64) {
+		for _, c := range cases {
+			if c.Notice != nil {
+				counts[[2]string{string(c.Notice.Kind), string(c.State)}] += each
+			} else if c.Fault != nil {
+				counts[[2]string{"Unknown", string(c.State)}] += each
+			}
+		}
+	}
+	count(last.Cases, 0)
+	count(decision.Cases, 1)
+	for labels, n := range counts {
+		noticesNow.WithLabelValues(labels[:]...).Set(n)
+	}
+	if decision.Disrupted > decision.Limit {
+		limitExceeded.Set(1)
+	} else {
+		limitExceeded.Set(0)
+	}
+}
+
+func measureSignal(pod result.DrainedPod) {
+	if pod.OverrodeBudget {
+		budgetOverrides.Inc()
+	}
+}
+
+func measureChange(change ledger.Change) {
+	cause, after := string(change.After.Spec.Cause), change.After.Status
+	var before v1alpha1.NodeDisruptionStatus
+	if change.Before == nil {
+		disruptions.WithLabelValues(cause).Inc()
+	} else {
+		before = change.Before.Status
+	}
+	if before.DownSeconds == nil && after.DownSeconds != nil {
+		downtime.Observe(float64(*after.DownSeconds))
+	}
+	earlier := map[types.UID]v1alpha1.PodStop{}
+	for _, pod := range before.Pods {
+		earlier[pod.UID] = pod
+	}
+	for _, pod := range after.Pods {
+		if pod.Stop != v1alpha1.StopUnknown && pod.Stop != earlier[pod.UID].Stop && !pod.Daemon {
+			podStops.WithLabelValues(cause, string(pod.Stop)).Inc()
+		}
+		if pod.Silent && !earlier[pod.UID].Silent {
+			silentRestarts.Inc()
+		}
+	}
+}
