@@ -1,6 +1,7 @@
 package render
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -10,12 +11,7 @@ import (
 
 // Losses writes what losing each domain would do. Of many, the safe ones are only counted, except under -o wide.
 func (p *Printer) Losses(report *result.LossReport) {
-	worst := count(report.Losses, func(l result.Loss) bool { return l.Verdict == report.Verdict })
-	if report.Verdict == result.Safe {
-		p.Linef(Good, "Losing any one %s is %s.", report.By, hedged(report.Verdict, report.Certain))
-	} else {
-		p.Linef(verdictTone(report.Verdict), "Losing one %s is %s for %d of %d.", report.By, hedged(report.Verdict, report.Certain), worst, len(report.Losses))
-	}
+	p.Linef(verdictTone(report.Verdict), "%s", LossHeadline(report))
 	p.Gap()
 	p.Findings(report.Findings)
 	p.Gap()
@@ -35,7 +31,7 @@ func (p *Printer) Losses(report *result.LossReport) {
 		for _, code := range l.Codes {
 			codes = append(codes, string(code))
 		}
-		table.Add(l.Domain, strconv.Itoa(l.Nodes), hedged(l.Verdict, l.Certain), strconv.Itoa(l.Pending), strconv.Itoa(l.Preempted), words.List(down), strings.Join(codes, ", "))
+		table.Add(l.Domain, strconv.Itoa(l.Nodes), LossVerdict(l), strconv.Itoa(l.Pending), strconv.Itoa(l.Preempted), words.List(down), strings.Join(codes, ", "))
 		table.Paint(2, verdictTone(l.Verdict))
 	}
 	p.Table(table)
@@ -47,3 +43,15 @@ func (p *Printer) Losses(report *result.LossReport) {
 		p.Linef(Faint, "For the detail, plan the loss of one: plan loss NODE, or plan loss -l LABEL=VALUE.")
 	}
 }
+
+// LossHeadline is a loss report's verdict as one sentence.
+func LossHeadline(report *result.LossReport) string {
+	if report.Verdict == result.Safe {
+		return fmt.Sprintf("Losing any one %s is %s.", report.By, hedged(report.Verdict, report.Certain))
+	}
+	worst := count(report.Losses, func(l result.Loss) bool { return l.Verdict == report.Verdict })
+	return fmt.Sprintf("Losing one %s is %s for %d of %d.", report.By, hedged(report.Verdict, report.Certain), worst, len(report.Losses))
+}
+
+// LossVerdict writes one loss's verdict, with "probably" if it is not certain.
+func LossVerdict(loss result.Loss) string { return hedged(loss.Verdict, loss.Certain) }

@@ -12,7 +12,8 @@ import (
 
 // Restarts writes a headline, a row for each restart, and then the pods that hide one.
 func (p *Printer) Restarts(report result.Restarts) {
-	p.restartsHeadline(report.Restarts)
+	headline, tone := RestartsHeadline(report.Restarts)
+	p.Linef(tone, "%s", headline)
 	p.Gap()
 	p.Findings(report.Findings)
 	p.Gap()
@@ -23,7 +24,7 @@ func (p *Printer) Restarts(report result.Restarts) {
 		if r.DownSeconds != nil {
 			down = (time.Duration(*r.DownSeconds) * time.Second).String()
 		}
-		table.Add(r.Node, at, down, r.Cause, fmt.Sprint(len(r.Pods)), fmt.Sprint(len(silentPods(r))), yesNo(r.Certain), r.Evidence)
+		table.Add(r.Node, at, down, r.Cause, fmt.Sprint(len(r.Pods)), fmt.Sprint(len(SilentPods(r))), yesNo(r.Certain), r.Evidence)
 		for _, pod := range r.Pods {
 			pods.Add(pod.Pod.String(), r.Node, at, yesNo(pod.Silent))
 		}
@@ -41,14 +42,14 @@ func (p *Printer) Restarts(report result.Restarts) {
 	}
 }
 
-func (p *Printer) restartsHeadline(restarts []result.Restart) {
+// RestartsHeadline counts restarts in a sentence or two.
+func RestartsHeadline(restarts []result.Restart) (string, Tone) {
 	if len(restarts) == 0 {
-		p.Linef(Good, "No node shows signs of a restart.")
-		return
+		return "No node shows signs of a restart.", Good
 	}
 	var suspected, silent int
 	for _, r := range restarts {
-		silent += len(silentPods(r))
+		silent += len(SilentPods(r))
 		if !r.Certain {
 			suspected++
 		}
@@ -60,21 +61,21 @@ func (p *Printer) restartsHeadline(restarts []result.Restart) {
 		count += fmt.Sprintf(", %d of them suspected", suspected)
 	}
 	if silent == 0 {
-		p.Linef(Strong, "Found %s.", count)
-		return
+		return fmt.Sprintf("Found %s.", count), Strong
 	}
-	p.Linef(Risky, "Found %s. %s started again uncounted.", count, words.Count(silent, "pod"))
+	return fmt.Sprintf("Found %s. %s started again uncounted.", count, words.Count(silent, "pod")), Risky
 }
 
 func (p *Printer) hiddenRestarts(restarts []result.Restart) {
 	for _, r := range restarts {
-		if pods := silentPods(r); len(pods) > 0 {
+		if pods := SilentPods(r); len(pods) > 0 {
 			p.Linef(Plain, "RESTARTS does not show it for %s, on %s.", words.List(pods), r.Node)
 		}
 	}
 }
 
-func silentPods(r result.Restart) (pods []ref.Object) {
+// SilentPods returns the pods whose restart count hides the restart.
+func SilentPods(r result.Restart) (pods []ref.Object) {
 	for _, pod := range r.Pods {
 		if pod.Silent {
 			pods = append(pods, pod.Pod)

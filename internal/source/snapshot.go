@@ -88,13 +88,18 @@ func Write(ctx context.Context, w io.Writer, s *cluster.Snapshot) error {
 // Save writes a snapshot to a file that only its owner can read, compressed if
 // the name ends in .gz. The file is either whole or left as it was.
 func Save(ctx context.Context, name string, s *cluster.Snapshot) error {
-	err := replace(name, func(w io.Writer) error {
+	return WriteFile(name, func(w io.Writer) error {
 		if !strings.HasSuffix(name, ".gz") {
 			return Write(ctx, w, s)
 		}
 		zipped := gzip.NewWriter(w)
 		return errors.Join(Write(ctx, zipped, s), zipped.Close())
 	})
+}
+
+// WriteFile has write fill a file that only its owner can read. The file is either whole or left as it was.
+func WriteFile(name string, write func(io.Writer) error) error {
+	err := replace(name, write)
 	// The temporary file's name would only confuse.
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
