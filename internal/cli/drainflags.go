@@ -2,25 +2,49 @@ package cli
 
 import (
 	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/slackwater-dev/slackwater/internal/drain"
 	"github.com/slackwater-dev/slackwater/internal/order"
+	"github.com/slackwater-dev/slackwater/internal/placeholder"
 	"github.com/slackwater-dev/slackwater/internal/plan"
 )
 
 // drainFlags are shared by drain and plan drain.
 type drainFlags struct {
-	filter                          order.Filter
-	podSelector                     selectorFlag
-	gracePeriod, skipWaitForDelete  int
-	disableEviction, surge, reserve bool
-	deadline                        time.Duration
+	filter                         order.Filter
+	podSelector                    selectorFlag
+	gracePeriod, skipWaitForDelete int
+	disableEviction                bool
+	timeout                        time.Duration
+	dryRun, until, order           *wordFlag
+
+	surge, reserve   bool
+	placeholders     drain.Reserve
+	deadline, lbWait time.Duration
+
+	maxUnavailable amountFlag
+	hook           drain.Hook
+	gates          []string
+	prometheus     string
+
+	reason string
+	yes    bool
+
+	// gate is set by check.
+	gate drain.Gate
 }
 
 func addDrainFlags(cmd *cobra.Command) *drainFlags {
-	f, flags := &drainFlags{}, cmd.Flags()
+	f, flags := &drainFlags{maxUnavailable: amountFlag{intstr.FromInt32(1)}}, cmd.Flags()
 	flags.BoolVar(&f.filter.Force, "force", false, "Delete pods that have no controller")
 	flags.BoolVar(&f.filter.IgnoreDaemonSets, "ignore-daemonsets", false, "Leave DaemonSet pods running")
 	flags.BoolVar(&f.filter.DeleteEmptyDirData, "delete-emptydir-data", false, "Evict pods although their emptyDir data is lost")
@@ -28,28 +52,131 @@ func addDrainFlags(cmd *cobra.Command) *drainFlags {
 	flags.IntVar(&f.gracePeriod, "grace-period", -1, "`SECONDS` that each pod gets to stop; if negative, its own period")
 	flags.IntVar(&f.skipWaitForDelete, "skip-wait-for-delete-timeout", 0, "Ignore pods that should have been gone for so many `SECONDS`")
 	flags.BoolVar(&f.disableEviction, "disable-eviction", false, "Delete pods rather than evict them, which ignores their budgets")
+	flags.DurationVar(&f.timeout, "timeout", 0, "Give up if a node's drain, gate or reboot takes longer; 0 waits for ever")
+	f.dryRun = addWordFlag(cmd, "dry-run", "Only plan; server also asks for one dry-run eviction a pod", "none", "client", "server")
+	flags.Lookup("dry-run").NoOptDefVal = "client"
+	f.until = addWordFlag(cmd, "until", "Finish when replacements are Ready, or as soon as the node is empty", "ready", "empty")
+	f.order = addWordFlag(cmd, "order", "Evict the lowest priority first, or all at once", "priority", "none")
+
 	flags.BoolVar(&f.surge, "surge", false, "Start a Deployment pod's replacement first, and evict when it is Ready")
 	flags.BoolVar(&f.reserve, "reserve", false, "Where room is short, first ask the node autoscaler for it with placeholders")
+	flags.StringVar(&f.placeholders.Namespace, "reserve-namespace", metav1.NamespaceDefault, "The `NAMESPACE` of the placeholders, best one without a quota")
+	flags.StringVar(&f.placeholders.Image, "reserve-image", placeholder.DefaultImage, "The pause `IMAGE` that the placeholders run")
 	flags.DurationVar(&f.deadline, "deadline", 0, "The nodes die after this long: budgets hold until the last moment that lets each pod stop")
+	flags.DurationVar(&f.lbWait, "lb-wait", 0, "Take a node out of external load balancers this long before evicting")
+
+	flags.Var(&f.maxUnavailable, "max-unavailable", "Drain so many nodes at a time")
+	flags.StringVar(&f.hook.Command, "exec", "", "Run this shell `COMMAND` after each node is empty, with $SLACKWATER_NODE set")
+	flags.BoolVar(&f.hook.Uncordon, "uncordon", false, "Return each node to service after --exec, as in a rolling reboot")
+	flags.BoolVar(&f.hook.ExpectReboot, "expect-reboot", true, "With --uncordon, wait for a new boot ID; if false, for a renewed node Lease")
+	flags.StringArrayVar(&f.gates, "gate", nil, "Start no further node while this `PROMQL` query returns any series; repeatable")
+	flags.StringVar(&f.prometheus, "prometheus", "", "The `URL` of the Prometheus that answers --gate")
+
+	flags.StringVar(&f.reason, "reason", "", "Record this `TEXT` on the nodes and in their events")
+	flags.BoolVarP(&f.yes, "yes", "y", false, "Do not ask before draining more than one node")
 	return f
 }
 
-func (f *drainFlags) check() error {
-	if f.deadline != 0 && f.gracePeriod == 0 {
-		return errors.New("--grace-period 0 would remove pods that still run: under --deadline, give at least 1")
+// maxReason keeps an event's message within the 1 kB that the API allows.
+const maxReason = 500
+
+func (f *drainFlags) check(cmd *cobra.Command) (err error) {
+	given := cmd.Flags().Changed
+	for _, mistake := range []struct {
+		made bool
+		text string
+	}{
+		{given("deadline") && f.deadline <= 0, "--deadline needs a time from now, such as 90s"},
+		{f.deadline > 0 && f.gracePeriod == 0, "--grace-period 0 would remove pods that still run: under --deadline, give at least 1"},
+		{f.deadline > 0 && f.hook.Uncordon, "under --deadline all nodes drain together, so --uncordon cannot return them in turn"},
+		{f.timeout < 0 || f.lbWait < 0, "--timeout and --lb-wait cannot be negative"},
+		{given("exec") && strings.TrimSpace(f.hook.Command) == "", "--exec is empty"},
+		{f.hook.Uncordon && !given("exec"), "--uncordon needs --exec, which does the work on each empty node"},
+		{given("expect-reboot") && !f.hook.Uncordon, "--expect-reboot needs --exec and --uncordon"},
+		{(given("reserve-namespace") || given("reserve-image")) && !given("reserve"), "--reserve-namespace and --reserve-image need --reserve"},
+		{f.placeholders.Namespace == "", "--reserve-namespace is empty"},
+		{len(f.gates) > 0 != given("prometheus"), "--gate and --prometheus need each other"},
+		{len(f.reason) > maxReason, fmt.Sprintf("--reason has %d bytes, and the limit is %d", len(f.reason), maxReason)},
+	} {
+		if mistake.made {
+			return errors.New(mistake.text)
+		}
 	}
-	return nil
+	if len(f.gates) > 0 {
+		f.gate, err = drain.PrometheusGate(f.prometheus, f.gates)
+	}
+	return err
+}
+
+// request holds all that these flags say. The deadline counts from now.
+func (f *drainFlags) request(now time.Time) drain.Request {
+	request := drain.Request{
+		Author: drain.Author{Reason: f.reason}, Filter: f.filter, Timeout: f.timeout, Surge: f.surge, BalancerWait: f.lbWait,
+		Policy:         order.Policy{Unordered: f.order.word == "none", DisableEviction: f.disableEviction},
+		MaxUnavailable: f.maxUnavailable.amount, Gate: f.gate,
+	}
+	request.Filter.PodSelector, request.Filter.SkipWaitForDelete = f.podSelector.Selector, time.Duration(f.skipWaitForDelete)*time.Second
+	if f.gracePeriod >= 0 {
+		request.Policy.GracePeriod = new(time.Duration(f.gracePeriod) * time.Second)
+	}
+	if f.deadline > 0 {
+		request.Policy.Deadline = now.Add(f.deadline)
+	}
+	if f.until.word == "empty" {
+		request.Until = drain.UntilEmpty
+	}
+	if f.reserve {
+		request.Reserve = &f.placeholders
+	}
+	if f.hook.Command != "" {
+		request.Hook = &f.hook
+	}
+	return request
 }
 
 func (f *drainFlags) planOptions(nodes []string, now time.Time, model plan.Model) plan.DrainOptions {
-	options := plan.DrainOptions{Nodes: nodes, Filter: f.filter, Surge: f.surge, Reserve: f.reserve, Model: model}
-	options.Filter.PodSelector, options.Filter.SkipWaitForDelete = f.podSelector.Selector, time.Duration(f.skipWaitForDelete)*time.Second
-	options.Policy.DisableEviction = f.disableEviction
-	if f.gracePeriod >= 0 {
-		options.Policy.GracePeriod = new(time.Duration(f.gracePeriod) * time.Second)
+	request := f.request(now)
+	request.Model = model
+	return request.PlanOptions(nodes, len(nodes))
+}
+
+// wordFlag takes one of a few words.
+type wordFlag struct {
+	word    string
+	choices []string
+}
+
+// addWordFlag makes the first choice the default.
+func addWordFlag(cmd *cobra.Command, name, usage string, choices ...string) *wordFlag {
+	f := &wordFlag{choices[0], choices}
+	cmd.Flags().Var(f, name, usage)
+	// This fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
+	return f
+}
+
+func (f *wordFlag) Type() string   { return strings.Join(f.choices, "|") }
+func (f *wordFlag) String() string { return f.word }
+
+func (f *wordFlag) Set(word string) error {
+	if !slices.Contains(f.choices, word) {
+		return fmt.Errorf("choose from %s", strings.Join(f.choices, ", "))
 	}
-	if f.deadline > 0 {
-		options.Policy.Deadline = now.Add(f.deadline)
+	f.word = word
+	return nil
+}
+
+// amountFlag is a count of nodes, or a share of them.
+type amountFlag struct{ amount intstr.IntOrString }
+
+func (f *amountFlag) Type() string   { return "N|P%" }
+func (f *amountFlag) String() string { return f.amount.String() }
+
+func (f *amountFlag) Set(text string) error {
+	digits, percent := strings.CutSuffix(text, "%")
+	if n, err := strconv.ParseInt(digits, 10, 32); err != nil || n < 1 || percent && n > 100 {
+		return errors.New("give a number of nodes from 1, or a share from 1% to 100%")
 	}
-	return options
+	f.amount = intstr.Parse(text)
+	return nil
 }

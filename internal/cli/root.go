@@ -57,7 +57,10 @@ func newRoot(program string) *cobra.Command {
 		newRestartsCommand(),
 		newSnapshotCommand(),
 	)
-	addGroup(root, groupAct, "Changes to the cluster:")
+	addGroup(root, groupAct, "Changes to the cluster:",
+		newDrainCommand(),
+		newUncordonCommand(),
+	)
 	addGroup(root, groupRun, "Long-running parts:",
 		newControllerCommand(),
 		newAgentCommand(),

@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slackwater-dev/slackwater/internal/drain"
+	"github.com/slackwater-dev/slackwater/internal/render"
+	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/source"
+)
+
+func newDrainCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "drain NODE... | -l SELECTOR",
+		Short: "Empty nodes safely",
+		Long: `Plan the drain, and change nothing if it would do harm. Otherwise cordon the nodes, evict the lowest
+priority first, and wait until the replacements are Ready and the volumes detached.
+
+It takes every flag of 'kubectl drain'. If it is stopped, the same command resumes, and uncordon undoes.
+
+Exit codes: 0 drained, 1 refused with nothing changed, 2 could not run, 3 unfinished.`,
+		Example: `  slackwater drain node-a --ignore-daemonsets
+  slackwater drain node-a --ignore-daemonsets --surge --reserve
+  slackwater drain node-a --ignore-daemonsets --deadline 2m
+  slackwater drain -l pool=web --ignore-daemonsets --exec './reboot.sh "$SLACKWATER_NODE"' --uncordon`,
+	}
+	kube, choice, flags := addKubeFlags(cmd), addNodeChoice(cmd), addDrainFlags(cmd)
+	planning := &planFlags{&clusterFlags{kubeFlags: kube}, &manifestFlags{}, addSchedulerFlag(cmd), addThresholdFlags(cmd), addOutputFlag(cmd)}
+	refuseFiles(cmd)
+	cmd.ValidArgsFunction = kube.completeNodes
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if flags.dryRun.word != "none" {
+			return planDrain(cmd, args, planning, choice, flags)
+		}
+		nodes, err := choice.names(cmd, args)
+		if err != nil {
+			return err
+		}
+		if err := flags.check(cmd); err != nil {
+			return usageError(cmd, err)
+		}
+		request := flags.request(time.Now())
+		request.Nodes, request.Selector, request.Threshold, request.Resume = nodes, choice.Selector, planning.threshold.Threshold, resumeCommand(cmd, nodes)
+		if request.Model, err = planning.model.model(source.Contents{}); err != nil {
+			return err
+		}
+		if !flags.yes && isTerminal(cmd.InOrStdin()) {
+			request.Confirm = confirmNodes(cmd)
+		}
+		return runDrain(cmd, kube, request, planning.output)
+	}
+	return cmd
+}
+
+func runDrain(cmd *cobra.Command, kube *kubeFlags, request drain.Request, output *outputFlag) error {
+	config, err := kube.restConfig()
+	if err != nil {
+		return err
+	}
+	progress := render.NewProgress(cmd.ErrOrStderr(), isTerminal(cmd.ErrOrStderr()))
+	progress.Print(func(p *render.Printer) { p.Linef(render.Strong, "%s", kube.whereTo(config)) })
+	if request.Hook != nil {
+		request.Hook.Output = progress.Relay
+	}
+	answer, err := drain.Drainer{Config: config, ChunkSize: kube.chunkSize, Observe: showProgress(progress)}.Run(cmd.Context(), request)
+	progress.Close()
+	if answer == nil {
+		return err
+	}
+	err = output.print(cmd, answer, func(p *render.Printer) { p.Drain(answer) })
+	switch answer.Outcome {
+	case result.DrainRefused:
+		return exitError{code: ExitNo, cause: err}
+	case result.DrainUnfinished:
+		return exitError{code: ExitUnfinished, cause: err}
+	default:
+		return err
+	}
+}
+
+// refuseFiles makes sure that nobody changes a live cluster in the belief that it is a dump.
+func refuseFiles(cmd *cobra.Command) {
+	cmd.Flags().StringArray("from", nil, "")
+	cmd.Flags().StringArrayP("filename", "f", nil, "")
+	cmd.Flags().Lookup("from").Hidden, cmd.Flags().Lookup("filename").Hidden = true, true
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if cmd.Flags().Changed("from") || cmd.Flags().Changed("filename") {
+			return errors.New(cmd.Name() + " changes the live cluster, so it takes neither --from nor -f: 'plan drain' does")
+		}
+		return nil
+	}
+}

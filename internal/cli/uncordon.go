@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/slackwater-dev/slackwater/internal/drain"
+	"github.com/slackwater-dev/slackwater/internal/render"
+)
+
+func newUncordonCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "uncordon NODE... | -l SELECTOR",
+		Short: "Undo what a drain left",
+		Long: `Return nodes to service, whether their drain finished, failed or is still running: lift the cordon and
+the load-balancer label, give released pods back to their ReplicaSets, and remove placeholders.
+Pods that have moved stay where they are.
+
+A cordon that someone else set stays, with exit code 1, unless you add --force.`,
+		Example: `  slackwater uncordon node-a
+  slackwater uncordon -l pool=web`,
+	}
+	kube, choice, output := addKubeFlags(cmd), addNodeChoice(cmd), addOutputFlag(cmd)
+	force := cmd.Flags().Bool("force", false, "Also lift a cordon that someone else set")
+	refuseFiles(cmd)
+	cmd.ValidArgsFunction = kube.completeNodes
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		nodes, err := choice.names(cmd, args)
+		if err != nil {
+			return err
+		}
+		config, err := kube.restConfig()
+		if err != nil {
+			return err
+		}
+		answer, err := drain.Drainer{Config: config}.Undo(cmd.Context(), drain.UndoRequest{Nodes: nodes, Selector: choice.Selector, Force: *force})
+		if err != nil {
+			return err
+		}
+		if err := output.print(cmd, answer, func(p *render.Printer) { p.Uncordon(answer) }); err != nil || len(answer.Findings) == 0 {
+			return err
+		}
+		return exitError{code: ExitNo}
+	}
+	return cmd
+}

@@ -1,0 +1,149 @@
+package drain
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/budget"
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/order"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/words"
+)
+
+// knockEvery is how often a held pod's eviction is asked for although its budget
+// says no. To some operators the request is the cue to move the pod themselves.
+const knockEvery = 5 * time.Second
+
+// act sends the requests that package order calls for, and returns when to look again.
+func (e *evacuation) act(ctx context.Context, open bool, now time.Time) time.Time {
+	e.clearSurges(now)
+	budgets := e.currentBudgets()
+	decision := e.policy.Next(e.queue(open, now), budgets, now)
+
+	// Pods at their last moment get the free slots first.
+	for _, due := range []bool{true, false} {
+		for _, step := range decision.Steps {
+			if step.Due == due {
+				e.take(ctx, step, budgets, decision.WakeAt, now)
+			}
+		}
+	}
+	for _, pod := range decision.Held {
+		e.hold(ctx, e.leavers[pod.UID], budgets.Covering(pod), decision.WakeAt, now)
+	}
+
+	wake := now.Add(tick)
+	sooner := func(t time.Time) {
+		if t.After(now) && t.Before(wake) {
+			wake = t
+		}
+	}
+	sooner(decision.WakeAt)
+	for _, l := range e.leavers {
+		sooner(l.retryAt)
+	}
+	return wake
+}
+
+// currentBudgets leaves out other namespaces', of which there may be thousands.
+func (e *evacuation) currentBudgets() *budget.Set {
+	namespaces := map[string]bool{}
+	for _, l := range e.leavers {
+		namespaces[l.Pod.Namespace] = true
+	}
+	all, _ := contents[*policyv1.PodDisruptionBudget](e.budgets) // Without them, the server still enforces them.
+	return budget.Reported(slices.DeleteFunc(all, func(b *policyv1.PodDisruptionBudget) bool { return !namespaces[b.Namespace] }))
+}
+
+// queue lists the pods that still count in the order.
+func (e *evacuation) queue(open bool, now time.Time) []order.Pod {
+	var pods []order.Pod
+	for _, l := range e.leavers {
+		pod := order.Pod{Pod: l.pod, Surge: e.surgeOf(l)}
+		// Nothing is gained by waiting for a pod that has stopped, or whose stop nobody will report.
+		stopped := l.gone() || l.stopping() && (cluster.Finished(l.pod) || l.site.unreachable)
+		switch {
+		case l.ignored, e.abandoned(l), stopped && !e.awaitsRoom(l, now):
+			continue
+		case l.stopping(), l.sending && (pod.Surge == nil || l.cleared):
+			pod.State = order.Stopping
+		case !open, l.sending, len(l.lacks) > 0, l.doomed, l.released() && !l.cleared,
+			// After a mere fault the pod keeps its turn. After a refusal it does not hold up the rest.
+			now.Before(l.retryAt) && l.unsure == nil:
+			pod.State = order.Deferred
+		}
+		if pod.Surge != nil && l.sending {
+			pod.Surge.Released = true
+		}
+		pods = append(pods, pod)
+	}
+	return pods
+}
+
+func (e *evacuation) take(ctx context.Context, step order.Step, budgets *budget.Set, nextDue, now time.Time) {
+	l := e.leavers[step.Pod.UID]
+	if l.heldBy != "" {
+		l.heldBy, l.knockAt, l.failures = "", time.Time{}, 0
+	}
+	resting := now.Before(l.retryAt) && (!step.Due || l.triedDue)
+	if l.sending || resting || e.inFlight >= maxInFlight {
+		return
+	}
+	if !e.freeRoom(ctx, l, now) && !step.Due {
+		return
+	}
+	if step.Method == order.Release {
+		e.release(ctx, l)
+		return
+	}
+	e.signal(ctx, l, attempt{Step: step, at: now, budget: firstOf(budgets.Covering(l.pod))}, nextDue)
+}
+
+func (e *evacuation) hold(ctx context.Context, l *leaver, covering []*budget.Budget, nextDue, now time.Time) {
+	l.heldBy = refusalOf(covering)
+	if l.knockAt.IsZero() {
+		if l.knockAt = now; !covering[0].NeverAllows() {
+			l.knockAt = now.Add(knockEvery)
+		}
+	}
+	// Should it be granted after all, a pod whose room is still reserved would have none.
+	_, reserved := e.reserved[l.Pod]
+	if now.Before(l.knockAt) || l.sending || e.inFlight >= maxInFlight || reserved && !covering[0].NeverAllows() {
+		return
+	}
+	l.knockAt = now.Add(knockEvery)
+	e.signal(ctx, l, attempt{Step: e.plainEviction(l.pod, now), at: now, budget: firstOf(covering)}, nextDue)
+}
+
+func (e *evacuation) plainEviction(pod *corev1.Pod, now time.Time) order.Step {
+	grace := e.policy.Grace(pod, now)
+	return order.Step{Pod: pod, Method: order.Evict, Grace: grace, CutShort: grace < cluster.Grace(&pod.Spec)}
+}
+
+func firstOf(covering []*budget.Budget) ref.Object {
+	if len(covering) == 0 {
+		return ref.Object{}
+	}
+	return covering[0].Ref
+}
+
+func refusalOf(covering []*budget.Budget) string {
+	switch b := covering[0]; {
+	case len(covering) > 1:
+		var names []string
+		for _, b := range covering {
+			names = append(names, b.Ref.Short())
+		}
+		return fmt.Sprintf("budgets %s overlap, so the API server evicts nothing", words.List(names))
+	case b.Failure != "":
+		return fmt.Sprintf("budget %s allows nothing, as %s", b.Ref.Short(), b.Failure)
+	default:
+		return fmt.Sprintf("budget %s needs %s and has %d", b.Ref.Short(), words.Count(b.Desired, "ready pod"), b.Healthy)
+	}
+}

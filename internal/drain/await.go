@@ -1,0 +1,90 @@
+package drain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	// tick is how often a wait looks at the clock when nothing changes.
+	tick = time.Second
+	// A wait is first named after remindAfter, and then every remindEvery.
+	remindAfter = 5 * time.Second
+	remindEvery = 30 * time.Second
+	maxReminded = 10
+)
+
+// reminder tells the observer what a run is waiting for.
+type reminder struct {
+	*session
+	next   time.Time
+	status string
+}
+
+func (s *session) newReminder() *reminder {
+	return &reminder{session: s, next: s.clock.Now().Add(remindAfter)}
+}
+
+// update takes a summary, which may be empty, and a phrase for each thing awaited.
+func (r *reminder) update(summary string, waits []string) {
+	slices.Sort(waits)
+	if len(waits) > 0 {
+		summary = strings.TrimPrefix(summary+"; waiting for "+waits[0], "; ")
+	}
+	if summary != r.status {
+		r.status = summary
+		r.say(Status, "", "%s", summary)
+	}
+	if now := r.clock.Now(); !now.Before(r.next) && len(waits) > 0 {
+		r.next = now.Add(remindEvery)
+		for _, wait := range waits[:min(len(waits), maxReminded)] {
+			r.say(Waiting, "", "waiting for %s", wait)
+		}
+		if more := len(waits) - maxReminded; more > 0 {
+			r.say(Waiting, "", "waiting for %d more", more)
+		}
+	}
+}
+
+// await calls check whenever something changes, until it lists nothing to wait for.
+func (s *session) await(ctx context.Context, changed signal, check func() (waits []string, err error)) error {
+	for reminder := s.newReminder(); ; {
+		waits, err := check()
+		if err != nil || len(waits) == 0 {
+			return err
+		}
+		reminder.update("", waits)
+		select {
+		case <-ctx.Done():
+			return stoppedWaiting(ctx, waits)
+		case <-changed:
+		case <-time.After(tick):
+		}
+	}
+}
+
+func stoppedWaiting(ctx context.Context, waits []string) error {
+	return whileWaiting(context.Cause(ctx), waits)
+}
+
+func whileWaiting(cause error, waits []string) error {
+	if len(waits) == 0 {
+		return cause
+	}
+	return fmt.Errorf("%w while waiting for %w", cause, several(waits))
+}
+
+// several makes one error of the first of some phrases, and a count of the rest.
+func several(phrases []string) error {
+	switch len(phrases) {
+	case 0:
+		return nil
+	case 1:
+		return errors.New(phrases[0])
+	}
+	return fmt.Errorf("%s (and %d more)", slices.Min(phrases), len(phrases)-1)
+}

@@ -1,0 +1,114 @@
+package drain
+
+import (
+	"context"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+)
+
+// census follows workloads and their pods. It starts a watch on a namespace when first asked about it.
+type census struct {
+	snapshot   *cluster.Snapshot
+	start      func(kind, namespace string) *mirror
+	namespaces map[string]*roster
+	// owners is keyed by kind and namespace.
+	owners map[ref.Object]*mirror
+}
+
+// roster is the pods of a namespace, by workload.
+type roster struct {
+	*mirror
+	sorted int64
+	pods   map[ref.Object][]*corev1.Pod
+}
+
+func (s *session) newCensus(ctx context.Context, snapshot *cluster.Snapshot, changed signal) *census {
+	start := func(kind, namespace string) *mirror {
+		apps, core, all := s.client.AppsV1(), s.client.CoreV1(), metav1.ListOptions{}
+		switch kind {
+		case "Deployment":
+			return follow(ctx, apps.Deployments(namespace), all, changed)
+		case "StatefulSet":
+			return follow(ctx, apps.StatefulSets(namespace), all, changed)
+		case "ReplicaSet":
+			return follow(ctx, apps.ReplicaSets(namespace), all, changed)
+		case "ReplicationController":
+			return follow(ctx, core.ReplicationControllers(namespace), all, changed)
+		default:
+			return follow(ctx, core.Pods(namespace), all, changed)
+		}
+	}
+	return &census{snapshot: snapshot, start: start, namespaces: map[string]*roster{}, owners: map[ref.Object]*mirror{}}
+}
+
+// replicated reports whether the workload keeps a number of pods Ready, so that they can be awaited.
+func replicated(workload ref.Object) bool {
+	switch workload.Kind {
+	case "Deployment", "StatefulSet", "ReplicaSet", "ReplicationController":
+		return true
+	}
+	return false
+}
+
+// workloadOf also knows the Deployment of a ReplicaSet that is not in the snapshot, by its name.
+func workloadOf(snapshot *cluster.Snapshot, pod *corev1.Pod) ref.Object {
+	workload := snapshot.WorkloadOf(pod)
+	if workload.Kind != "ReplicaSet" || snapshot.ReplicaSets.Get(pod.Namespace, workload.Name) != nil {
+		return workload
+	}
+	if name, ok := strings.CutSuffix(workload.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]); ok {
+		workload.Kind, workload.Name = "Deployment", name
+	}
+	return workload
+}
+
+func (c *census) namespace(name string) *roster {
+	if c.namespaces[name] == nil {
+		c.namespaces[name] = &roster{mirror: c.start("Pod", name)}
+	}
+	return c.namespaces[name]
+}
+
+// pods returns the workload's pods. They are none until the watch has started.
+func (c *census) pods(workload ref.Object) []*corev1.Pod {
+	r := c.namespace(workload.Namespace)
+	if version := r.version.Load(); version != r.sorted {
+		pods, _ := contents[*corev1.Pod](r.mirror)
+		r.sorted, r.pods = version, map[ref.Object][]*corev1.Pod{}
+		for _, pod := range pods {
+			of := workloadOf(c.snapshot, pod)
+			r.pods[of] = append(r.pods[of], pod)
+		}
+	}
+	return r.pods[workload]
+}
+
+// owner returns a replicated workload as it is now. One that was deleted has no replicas.
+func (c *census) owner(workload ref.Object) (_ cluster.Workload, known bool) {
+	key := ref.Object{Kind: workload.Kind, Namespace: workload.Namespace}
+	if c.owners[key] == nil {
+		c.owners[key] = c.start(key.Kind, key.Namespace)
+	}
+	if !c.owners[key].listed.Load() {
+		return cluster.Workload{}, false
+	}
+	object, exists, _ := c.owners[key].GetByKey(workload.Short()) // A store in memory does not fail.
+	if !exists {
+		return cluster.Workload{}, true
+	}
+	return cluster.AsWorkload(object.(cluster.Object))
+}
+
+// capped lowers a count of pods to the workload's replicas, which an autoscaler may have cut since.
+func (c *census) capped(workload ref.Object, count int) int {
+	if owner, known := c.owner(workload); known {
+		return min(count, owner.Replicas)
+	}
+	return count
+}

@@ -1,0 +1,119 @@
+package drain
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/slackwater-dev/slackwater/internal/nodestate"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/words"
+)
+
+// courtesyTimeout bounds requests that a drain can do without.
+const courtesyTimeout = 2 * time.Second
+
+// conclude turns the end of a run into its result.
+func (r *run) conclude(ctx context.Context, err error) (*result.DrainResult, error) {
+	defer r.events.Wait()
+	res := &result.DrainResult{
+		Header: result.NewHeader("DrainResult"), Outcome: result.DrainDone, Plan: r.plan,
+		Pods: result.List(r.pods), Findings: result.SortFindings(append(findingsOf(r.pods), r.findings...)), Refusals: []result.Objection{},
+		Seconds: float64(r.clock.Since(r.started).Milliseconds()) / 1000,
+	}
+	slices.SortStableFunc(res.Pods, func(a, b result.DrainedPod) int { return ref.Compare(a.Pod, b.Pod) })
+	changed, resumed := r.undone, false
+	for _, t := range r.targets {
+		s, row := t.now(), result.DrainNode{Name: t.name, State: result.NodeUntouched}
+		halfDone := t.found != nil && t.found.Phase == nodestate.Draining
+		switch row.Cordoned = s.cordoned; {
+		case s.done:
+			row.State = result.NodeDrained
+		case s.touched || halfDone:
+			row.State = result.NodeUnfinished
+		}
+		if s.claimed && !s.done {
+			r.announce(ctx, t, corev1.EventTypeWarning, "DrainUnfinished", fmt.Sprintf("did not finish draining the node: %v", err))
+		}
+		changed, resumed = changed || s.touched, resumed || halfDone || s.done
+		res.Nodes = append(res.Nodes, row)
+	}
+	if err == nil {
+		return res, nil
+	}
+	res.Reason = err.Error()
+	no, refused := errors.AsType[refusal](err)
+	if refused {
+		res.Refusals, res.Plan = result.List(no.objections), cmp.Or(no.plan, r.plan)
+	}
+	switch {
+	case changed || refused && resumed:
+		res.Outcome = result.DrainUnfinished
+	case refused:
+		res.Outcome = result.DrainRefused
+	default:
+		return nil, err
+	}
+	return res, err
+}
+
+// findingsOf says what was done to pods against their owners' wishes.
+func findingsOf(pods []result.DrainedPod) []result.Finding {
+	overridden := map[ref.Object][]ref.Object{}
+	var cut []ref.Object
+	for _, pod := range pods {
+		if pod.OverrodeBudget {
+			overridden[pod.Budget] = append(overridden[pod.Budget], pod.Pod)
+		}
+		if pod.CutShort {
+			cut = append(cut, pod.Pod)
+		}
+	}
+	var findings []result.Finding
+	for budget, pods := range overridden {
+		f := result.Finding{Code: result.BudgetOverridden, Severity: result.Warning, Objects: pods}
+		refuser := "a budget"
+		if !budget.IsZero() {
+			refuser, f.Objects = "budget "+budget.Short(), append(slices.Clip(pods), budget)
+		}
+		f.Message = fmt.Sprintf("%s %s deleted although %s refused.", words.List(pods), words.Agree(len(pods), "was", "were"), refuser)
+		findings = append(findings, f)
+	}
+	if len(cut) > 0 {
+		findings = append(findings, result.Finding{
+			Code: result.GraceCutShort, Severity: result.Warning, Objects: cut,
+			Message: fmt.Sprintf("%s got less than %s own grace period.", words.List(cut), words.Agree(len(cut), "its", "their")),
+		})
+	}
+	return findings
+}
+
+// announce records an event on the node, in the background and at best effort.
+func (r *run) announce(ctx context.Context, t *target, severity, reason, deed string) {
+	message := r.By + " " + deed
+	if r.Reason != "" {
+		message += " (" + r.Reason + ")"
+	}
+	r.events.Go(func() { r.record(ctx, t.name, severity, reason, message) })
+}
+
+func (s *session) record(ctx context.Context, node, severity, reason, message string) {
+	ctx, cancel := tidying(ctx, courtesyTimeout)
+	defer cancel()
+	now := metav1.NewTime(s.clock.Now())
+	_, _ = s.client.CoreV1().Events(metav1.NamespaceDefault).Create(ctx, &corev1.Event{
+		ObjectMeta: metav1.ObjectMeta{GenerateName: "slackwater-"},
+		// Like the kubelet's, it has the node's name for a UID, which kubectl describe looks for.
+		InvolvedObject: corev1.ObjectReference{APIVersion: "v1", Kind: "Node", Name: node, UID: types.UID(node)},
+		Type:           severity, Reason: reason, Message: message,
+		Source: corev1.EventSource{Component: fieldManager}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
+	}, metav1.CreateOptions{})
+}

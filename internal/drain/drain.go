@@ -1,0 +1,133 @@
+// Package drain empties nodes. It keeps its state on the Nodes and Pods that it
+// touches, so any later run can resume or undo its work.
+//
+// A run takes its nodes a wave at a time (run.go). One loop empties a wave
+// (evacuation.go): it looks at what the watches hold, asks package order what
+// to do, and sends the requests.
+package drain
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/order"
+	"github.com/slackwater-dev/slackwater/internal/plan"
+	"github.com/slackwater-dev/slackwater/internal/result"
+)
+
+// Drainer drains the nodes of one cluster. Its methods may run concurrently.
+type Drainer struct {
+	Config *rest.Config
+	// Clock is read at least once a second. Nil is the real one.
+	Clock clock.PassiveClock
+	// Observe, if set, hears what happens. One run calls it one event at a time, and waits for it.
+	Observe func(Event)
+	// Read returns the whole cluster, for planning. Nil lists it, ChunkSize objects at a time.
+	Read      func(context.Context) (*cluster.Snapshot, error)
+	ChunkSize int64
+}
+
+// Author says who wants a node, and why. It is recorded on the node.
+type Author struct {
+	// By defaults to the user's name at the API server.
+	By     string
+	Reason string
+	// Cause is the caller's own note.
+	Cause string
+}
+
+// Until says when a node's drain is over.
+type Until int
+
+// The ends of a drain.
+const (
+	// UntilReady waits until each moved workload has as many Ready pods as before.
+	UntilReady Until = iota
+	// UntilEmpty waits only for the pods and their volumes to go.
+	UntilEmpty
+)
+
+// Request says what to drain, and how.
+type Request struct {
+	// Nodes names the nodes, unless Selector picks them.
+	Nodes    []string
+	Selector labels.Selector
+	Author
+	// Resume is the command that carries on, for whoever finds the node.
+	Resume string
+
+	Filter    order.Filter
+	Policy    order.Policy
+	Model     plan.Model
+	Threshold result.Threshold
+	Until     Until
+	// Timeout limits each wait of a wave: at the gate, for the drain, and for the reboot. Zero is none.
+	Timeout time.Duration
+	// Confirm, if set, has the last word before the first change.
+	Confirm         func(ctx context.Context, nodes []string) bool
+	SkipRightsCheck bool
+
+	Surge bool
+	// Reserve, if set, asks the node autoscaler for room that the plan lacks.
+	Reserve *Reserve
+	// BalancerWait is how long nodes are out of external load balancers before their pods go.
+	BalancerWait time.Duration
+
+	// PlanWithin is how long pods that are not yet due wait for the plan under
+	// a deadline. Zero is as long as it takes.
+	PlanWithin time.Duration
+	// ConsentWhenDue lets a pod that lacks one of kubectl's consent flags go at its last moment.
+	ConsentWhenDue bool
+	// KeepBudgets lets budgets hold even at a pod's last moment.
+	KeepBudgets bool
+
+	// MaxUnavailable is how many nodes make a wave, at least one. Under a deadline all do.
+	MaxUnavailable intstr.IntOrString
+	// Gate, if set, must be open before each wave.
+	Gate Gate
+	// Hook, if set, runs once on each empty node.
+	Hook *Hook
+}
+
+// rolling reports whether nodes go back into service, so that only those in hand are cordoned.
+func (r Request) rolling() bool { return r.Hook != nil && r.Hook.Uncordon }
+
+// waveSize returns how many of so many nodes are drained at a time. A percentage rounds down.
+func (r Request) waveSize(chosen int) int {
+	if !r.Policy.Deadline.IsZero() {
+		return chosen
+	}
+	size, _ := intstr.GetScaledValueFromIntOrPercent(&r.MaxUnavailable, chosen, false) // A malformed one reads as 0.
+	return max(1, size)
+}
+
+// PlanOptions says how to plan the drain of some of so many chosen nodes.
+func (r Request) PlanOptions(nodes []string, chosen int) plan.DrainOptions {
+	return plan.DrainOptions{
+		Nodes: nodes, Filter: r.Filter, Policy: r.Policy, Model: r.Model,
+		Surge: r.Surge, Reserve: r.Reserve != nil, MaxUnavailable: r.waveSize(chosen), Rolling: r.rolling(),
+	}
+}
+
+// ErrTakenOver is why a run stops when another drains or uncordons one of its nodes.
+var ErrTakenOver = errors.New("taken over")
+
+// Run drains nodes, or resumes their drain. The error is nil only if they are
+// all drained. Without a result, the run could not start and changed nothing.
+//
+// When ctx ends, released pods are put back and placeholders removed. Cordons stay.
+func (d Drainer) Run(ctx context.Context, request Request) (*result.DrainResult, error) {
+	s, err := d.connect()
+	if err != nil {
+		return nil, err
+	}
+	r := newRun(s, request)
+	return r.conclude(ctx, r.execute(ctx))
+}

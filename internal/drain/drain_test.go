@@ -1,0 +1,75 @@
+package drain
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/fixture"
+	"github.com/slackwater-dev/slackwater/internal/nodestate"
+)
+
+// What needs a cluster is tested in test/e2e/drain.
+
+func TestKeptDeadline(t *testing.T) {
+	in := fixture.Now.Add
+	doomed := func(deadline time.Time, changes ...fixture.NodeOption) *corev1.Node {
+		return fixture.Node("a", "1", "1Gi", append([]fixture.NodeOption{func(n *corev1.Node) {
+			cordon(n, nil, nodestate.Drain{Phase: nodestate.Draining, Deadline: deadline})
+		}}, changes...)...)
+	}
+	rebooted := func(n *corev1.Node) { n.Status.NodeInfo.BootID = "new" }
+	uncordoned := func(n *corev1.Node) { n.Spec.Unschedulable = false }
+	var none time.Time
+	for name, test := range map[string]struct {
+		node        *corev1.Node
+		given, want time.Time
+	}{
+		"a resume keeps the instant":           {doomed(in(time.Minute)), in(time.Hour), in(time.Minute)},
+		"even without the flag":                {doomed(in(time.Minute)), none, in(time.Minute)},
+		"a sooner one wins":                    {doomed(in(time.Minute)), in(time.Second), in(time.Second)},
+		"one just past still counts":           {doomed(in(-time.Minute)), in(time.Hour), in(-time.Minute)},
+		"but overrides no budget unasked":      {doomed(in(-time.Minute)), none, none},
+		"one that the node outlived does not":  {doomed(in(-time.Hour)), in(time.Hour), in(time.Hour)},
+		"nor does one from before a reboot":    {doomed(in(time.Minute), rebooted), none, none},
+		"nor one from before kubectl uncordon": {doomed(in(time.Minute), uncordoned), none, none},
+	} {
+		if got, err := keptDeadline(test.given, []*corev1.Node{test.node}, fixture.Now); err != nil || !got.Equal(test.want) {
+			t.Errorf("%s: got %v, %v", name, got, err)
+		}
+	}
+	if _, err := keptDeadline(none, []*corev1.Node{doomed(in(time.Minute)), fixture.Node("b", "1", "1Gi")}, fixture.Now); err == nil {
+		t.Error("one node's deadline spread to another")
+	}
+}
+
+func TestHarmlessClass(t *testing.T) {
+	never := func(c *schedulingv1.PriorityClass) { c.PreemptionPolicy = new(corev1.PreemptNever) }
+	running := func(class string, classes ...*schedulingv1.PriorityClass) *fixture.Cluster {
+		c := fixture.NewCluster()
+		for _, class := range classes {
+			c.Add(class)
+		}
+		return c.Run(fixture.Pod("lowest", fixture.Class(class)), "a")
+	}
+	for name, test := range map[string]struct {
+		cluster   *fixture.Cluster
+		want, err string
+	}{
+		"none is needed":                  {cluster: running("", fixture.PriorityClass("high", 10))},
+		"the lowest pod's own":            {cluster: running("low", fixture.PriorityClass("low", -5)), want: "low"},
+		"one that never preempts":         {cluster: running("junk", fixture.PriorityClass("junk", -99), fixture.With(fixture.PriorityClass("meek", 5), never)), want: "meek"},
+		"none that an autoscaler ignores": {cluster: running("junk", fixture.PriorityClass("junk", -99)), err: "--preemption-policy=Never"},
+		"not a default that outranks a pod": {
+			cluster: running("", fixture.With(fixture.PriorityClass("usual", 10), func(c *schedulingv1.PriorityClass) { c.GlobalDefault = true })), err: "default/lowest",
+		},
+	} {
+		got, err := harmlessClass(test.cluster.Snapshot())
+		if got != test.want || (err == nil) != (test.err == "") || err != nil && !strings.Contains(err.Error(), test.err) {
+			t.Errorf("%s: got %q, %v", name, got, err)
+		}
+	}
+}

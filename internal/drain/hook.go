@@ -1,0 +1,158 @@
+package drain
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/nodestate"
+)
+
+// Hook is a command to run on each node once it is empty.
+type Hook struct {
+	// Command goes to the shell as it is. The node's name is in $SLACKWATER_NODE, and nowhere else.
+	Command string
+	// Output, if set, returns where the command's output for a node goes. It is closed afterwards.
+	Output func(node string) io.WriteCloser
+	// Uncordon returns the node to service once it is back.
+	Uncordon bool
+	// ExpectReboot takes a new boot ID as the sign that it is back, and otherwise a renewed Lease.
+	ExpectReboot bool
+}
+
+// hookStopTime is how long an interrupted hook gets before it is killed.
+const hookStopTime = 5 * time.Second
+
+// digest stands for the command on the node, where a secret in it must not be seen.
+func (h *Hook) digest() string { return digest(h.Command) }
+
+func (h *Hook) run(ctx context.Context, node string) error {
+	cmd := exec.CommandContext(ctx, "sh", "-c", h.Command)
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	if runtime.GOOS == "windows" {
+		cmd = exec.CommandContext(ctx, "powershell", "-NoProfile", "-Command", h.Command)
+	}
+	cmd.Env, cmd.WaitDelay = append(os.Environ(), "SLACKWATER_NODE="+node), hookStopTime
+	if h.Output != nil {
+		output := h.Output(node)
+		defer output.Close()
+		cmd.Stdout, cmd.Stderr = output, output
+	}
+	err := cmd.Run()
+	switch {
+	case cmd.ProcessState != nil && cmd.ProcessState.Success():
+		return nil // Even if it left a child behind that holds its output open.
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// finish does what follows on an empty node.
+func (w wave) finish(ctx context.Context, t *target) error {
+	if err := w.runHook(ctx, t); err != nil {
+		return err
+	}
+	news := "is drained"
+	if w.rolling() {
+		if err := w.awaitReturn(ctx, t); err != nil {
+			return err
+		}
+		if err := w.amend(ctx, t, func(node *corev1.Node, mark *nodestate.Drain) {
+			reopen(node, mark)
+			mark.Phase, mark.Cordoned = nodestate.Returned, false
+		}); err != nil {
+			return err
+		}
+		if news = "is back in service"; t.now().cordoned {
+			news = "is back, and keeps the cordon that someone else set"
+		}
+	}
+	if t.now().deleted {
+		news = "was deleted, and so is done"
+	}
+	t.note(func(s *standing) { s.done = true })
+	w.announce(ctx, t, corev1.EventTypeNormal, "DrainFinished", "drained the node")
+	w.say(Finished, t.name, "%s %s", t.name, news)
+	return nil
+}
+
+// runHook runs the hook at least once: a run that dies before it has recorded the success runs it again.
+func (w wave) runHook(ctx context.Context, t *target) error {
+	if w.Hook == nil || t.now().mark.Hooked == w.Hook.digest() {
+		return nil
+	}
+	if err := w.amend(ctx, t, func(node *corev1.Node, mark *nodestate.Drain) {
+		mark.BootID = node.Status.NodeInfo.BootID
+	}); err != nil || t.now().deleted {
+		return err
+	}
+	w.say(Info, t.name, "running --exec for %s", t.name)
+	w.say(Status, "", "waiting for --exec")
+	if err := w.Hook.run(ctx, t.name); err != nil {
+		return fmt.Errorf("--exec failed for %s: %w", t.name, err)
+	}
+	ctx, cancel := tidying(ctx, outageLimit)
+	defer cancel()
+	return w.amend(ctx, t, func(_ *corev1.Node, mark *nodestate.Drain) { mark.Hooked = w.Hook.digest() })
+}
+
+// awaitReturn needs a sign of life from after the hook, since a dead node reads Ready for about 50 s.
+func (w wave) awaitReturn(ctx context.Context, t *target) error {
+	ctx, cancel := w.limited(ctx)
+	defer cancel()
+	changed := newSignal()
+	nodes := follow(ctx, w.client.CoreV1().Nodes(), named(t.name), changed)
+	silence := func(node *corev1.Node) string {
+		if boot := node.Status.NodeInfo.BootID; boot == t.now().mark.BootID || boot == "" {
+			return "to reboot (--expect-reboot=false if it will not)"
+		}
+		return ""
+	}
+	if !w.Hook.ExpectReboot {
+		silence = w.leaseSilence(ctx, t.name, changed)
+	}
+	return w.await(ctx, changed, func() ([]string, error) {
+		if waits, err := unseen(nodes); len(waits) > 0 {
+			return waits, err
+		}
+		node, _ := only[*corev1.Node](nodes)
+		if node == nil || node.UID != t.uid {
+			return nil, nil
+		}
+		if _, err := held(node, w.id); err != nil {
+			return nil, err
+		}
+		if wait := silence(node); wait != "" {
+			return []string{t.name + " " + wait}, nil
+		}
+		if cluster.NodeCondition(node, corev1.NodeReady).Status != corev1.ConditionTrue {
+			return []string{t.name + " to be Ready"}, nil
+		}
+		return nil, nil
+	})
+}
+
+// leaseSilence compares the Lease with its first sight of it, and so trusts no clock.
+func (w wave) leaseSilence(ctx context.Context, name string, changed signal) func(*corev1.Node) string {
+	leases := follow(ctx, w.client.CoordinationV1().Leases(corev1.NamespaceNodeLease), named(name), changed)
+	var first *coordinationv1.Lease
+	return func(*corev1.Node) string {
+		lease, _ := only[*coordinationv1.Lease](leases)
+		if first == nil {
+			first = lease
+		}
+		if lease == nil || lease.Spec.RenewTime.Equal(first.Spec.RenewTime) {
+			return "to renew its Lease"
+		}
+		return ""
+	}
+}

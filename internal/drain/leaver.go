@@ -1,0 +1,121 @@
+package drain
+
+import (
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/order"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/words"
+)
+
+// leaver is a pod that has to go. It is known by its UID, since a StatefulSet gives the name to the next.
+type leaver struct {
+	result.DrainedPod
+	pod      *corev1.Pod
+	site     *site
+	workload ref.Object
+	wasReady bool
+	// lacks lists the consent flags that it needs and was not given.
+	lacks []order.Consent
+	// returned is true of a replacement that landed on one of the run's nodes.
+	returned bool
+	// doomed is true of such a one that a deadline leaves time to signal. The next comes too late, which ends the cycle.
+	doomed bool
+	// ignored is true once --skip-wait-for-delete-timeout covers it.
+	ignored bool
+
+	// sending is true while a request about it is in flight.
+	sending bool
+	// unsure is a request that got no clear answer, and so may have taken effect.
+	unsure *attempt
+	// refusal is why the last request failed.
+	refusal error
+	// It is left alone until retryAt, unless its last moment comes first.
+	retryAt  time.Time
+	failures int
+	triedDue bool
+
+	// heldBy says how its budget refuses, and knockAt when to ask all the same.
+	heldBy  string
+	knockAt time.Time
+	// releasedAt is when it was first seen out of its ReplicaSet.
+	releasedAt time.Time
+	// cleared is true once its surged replacement is available.
+	cleared bool
+	// roomFreedAt is when its placeholder was told to go.
+	roomFreedAt time.Time
+}
+
+func (l *leaver) gone() bool { return l.GoneAt != nil }
+
+func (l *leaver) released() bool { return !l.releasedAt.IsZero() }
+
+// stopping is true from the signal on, whoever sent it.
+func (l *leaver) stopping() bool { return l.How != result.Remains }
+
+// obstacle says what keeps the pod, or "" if it is only waiting for its turn.
+func (l *leaver) obstacle(now time.Time) string {
+	switch {
+	case l.stopping() && l.site.unreachable:
+		return fmt.Sprintf("node %s is unreachable, so it cannot confirm the stop; delete the Node if the machine is off", l.Node)
+	case l.stopping() && len(l.pod.Finalizers) > 0 && cluster.Terminating(l.pod) && (cluster.Finished(l.pod) || now.After(l.pod.DeletionTimestamp.Time)):
+		return fmt.Sprintf("it is held by %s %s", words.Agree(len(l.pod.Finalizers), "finalizer", "finalizers"), words.List(l.pod.Finalizers))
+	case l.stopping():
+		return "it is stopping"
+	case l.returned:
+		return "it is a replacement that landed on " + l.Node + ", and would do so again"
+	case len(l.lacks) > 0:
+		return "it needs " + words.List(l.lacks)
+	case l.released() && !l.cleared:
+		return "its replacement is not available yet"
+	case l.refusal != nil && (l.heldBy == "" || deniedByAdmission(l.refusal)):
+		return l.refusal.Error()
+	default:
+		return l.heldBy
+	}
+}
+
+// abandoned is true of a pod that this run will not remove.
+func (e *evacuation) abandoned(l *leaver) bool {
+	return !l.stopping() && (l.returned && !l.doomed || len(l.lacks) > 0 && (!e.ConsentWhenDue || !e.hurried()))
+}
+
+func (e *evacuation) podWaits(now time.Time) []string {
+	var waits []string
+	queued := 0
+	for _, l := range e.leavers {
+		if l.gone() || l.ignored || e.abandoned(l) {
+			continue
+		}
+		if obstacle := l.obstacle(now); obstacle != "" {
+			waits = append(waits, fmt.Sprintf("%s: %s", l.Pod, obstacle))
+		} else {
+			queued++
+		}
+	}
+	if len(waits) == 0 && queued > 0 {
+		return []string{words.Count(queued, "pod") + " to go"}
+	}
+	return waits
+}
+
+// leftBehind is why nodes on which nothing more can be done are not drained, if they are not.
+func (e *evacuation) leftBehind() error {
+	var stay []string
+	for _, l := range e.leavers {
+		if e.abandoned(l) {
+			stay = append(stay, fmt.Sprintf("%s stays: %s", l.Pod, l.obstacle(e.clock.Now())))
+		}
+	}
+	for _, g := range e.goals {
+		if g.homeless != nil && !g.excused {
+			stay = append(stay, g.complaint())
+		}
+	}
+	return several(stay)
+}

@@ -1,0 +1,86 @@
+package drain
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/nodestate"
+)
+
+// editNode changes a node in one write, so that a mark and the cordon or label
+// that it records never exist without each other.
+func (s *session) editNode(ctx context.Context, name string, change func(*corev1.Node) error) (*corev1.Node, error) {
+	return edit(ctx, s.client.CoreV1().Nodes(), name, change)
+}
+
+func setMark(node *corev1.Node, mark nodestate.Drain) {
+	metav1.SetMetaDataAnnotation(&node.ObjectMeta, nodestate.DrainAnnotation, mark.Annotation())
+}
+
+// cordon closes the node, and marks it with whose cordon that is.
+func cordon(node *corev1.Node, earlier *nodestate.Drain, mark nodestate.Drain) {
+	mark.Cordoned = !node.Spec.Unschedulable || ourCordon(node, earlier)
+	node.Spec.Unschedulable = true
+	setMark(node, mark)
+}
+
+// ourCordon reports whether the node's cordon is a drain's. The mark alone
+// cannot tell: since it was written, kubectl may have lifted ours and set another.
+func ourCordon(node *corev1.Node, mark *nodestate.Drain) bool {
+	return mark != nil && mark.Cordoned && !slices.ContainsFunc(node.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager != fieldManager && entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:unschedulable"`))
+	})
+}
+
+// reopen takes back our cordon and our label, and no one else's.
+func reopen(node *corev1.Node, mark *nodestate.Drain) {
+	if ourCordon(node, mark) {
+		node.Spec.Unschedulable = false
+	}
+	if node.Labels[corev1.LabelNodeExcludeBalancers] == nodestate.BalancerExclusion {
+		delete(node.Labels, corev1.LabelNodeExcludeBalancers)
+	}
+}
+
+func leaveBalancers(node *corev1.Node) {
+	if _, set := node.Labels[corev1.LabelNodeExcludeBalancers]; !set {
+		metav1.SetMetaDataLabel(&node.ObjectMeta, corev1.LabelNodeExcludeBalancers, nodestate.BalancerExclusion)
+	}
+}
+
+// held returns the node's mark, provided that the run still has the node.
+func held(node *corev1.Node, run string) (*nodestate.Drain, error) {
+	mark, err := nodestate.DrainOf(node)
+	switch {
+	case err != nil:
+		return nil, err
+	case mark != nil && mark.Run != run && mark.Run != "":
+		return nil, fmt.Errorf("node %s was %w by a later drain, by %s", node.Name, ErrTakenOver, mark.By)
+	case mark == nil || mark.Run == "" || !node.Spec.Unschedulable && mark.Phase != nodestate.Returned:
+		return nil, fmt.Errorf("node %s was %w: someone uncordoned it", node.Name, ErrTakenOver)
+	}
+	return mark, nil
+}
+
+// Cordon closes a node to new pods, in a way that Undo can take back. It leaves a node that has a mark as it is.
+func (d Drainer) Cordon(ctx context.Context, name string, author Author) error {
+	s, err := d.connect()
+	if err != nil {
+		return err
+	}
+	mark := nodestate.Drain{By: s.identify(ctx, author), Reason: author.Reason, Cause: author.Cause, Since: s.clock.Now(), Phase: nodestate.Cordoned}
+	_, err = s.editNode(ctx, name, func(node *corev1.Node) error {
+		earlier, err := nodestate.DrainOf(node)
+		if err == nil && (earlier == nil || earlier.Phase == nodestate.Returned) {
+			mark.BootID = node.Status.NodeInfo.BootID
+			cordon(node, nil, mark)
+		}
+		return err
+	})
+	return err
+}

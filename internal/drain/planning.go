@@ -1,0 +1,124 @@
+package drain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/nodestate"
+	"github.com/slackwater-dev/slackwater/internal/plan"
+	"github.com/slackwater-dev/slackwater/internal/result"
+)
+
+// briefing is a plan, and the cluster from which it was made.
+type briefing struct {
+	snapshot *cluster.Snapshot
+	plan     plan.DrainPlan
+}
+
+// refusal ends a run that may not go on as it was asked.
+type refusal struct {
+	reason     error
+	objections []result.Objection
+	// plan is the one that was objected to.
+	plan *result.Plan
+}
+
+func (r refusal) Error() string { return r.reason.Error() }
+func (r refusal) Unwrap() error { return r.reason }
+
+func (r *run) readCluster(ctx context.Context) (snapshot *cluster.Snapshot, err error) {
+	err = retry(ctx, func() (err error) {
+		snapshot, err = r.read(ctx)
+		return err
+	})
+	return snapshot, err
+}
+
+// replan reads the cluster and plans the drain of some of the run's nodes.
+func (r *run) replan(ctx context.Context, targets []*target) (*briefing, error) {
+	snapshot, err := r.readCluster(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := snapshot.CheckForVerdict(); err != nil {
+		return nil, err
+	}
+	snapshot = r.withoutOwnTraces(snapshot)
+	nodes := slices.DeleteFunc(names(targets), func(name string) bool { return snapshot.Node(name) == nil })
+	if len(nodes) == 0 {
+		return &briefing{snapshot: snapshot, plan: plan.DrainPlan{Plan: &result.Plan{Header: result.NewHeader("Plan"), Certain: true}}}, nil
+	}
+	p, err := plan.Drain(ctx, snapshot, r.PlanOptions(nodes, len(r.targets)))
+	return &briefing{snapshot, p}, err
+}
+
+// withoutOwnTraces hides the marks and placeholders of the run's own nodes.
+// Every mark that is left is then another drain's, and has first call on room.
+// Going by age alone would not do: the younger of two may not have seen the older.
+func (r *run) withoutOwnTraces(snapshot *cluster.Snapshot) *cluster.Snapshot {
+	own := map[string]bool{}
+	for _, t := range r.targets {
+		own[string(t.uid)] = true
+	}
+	var objects []cluster.Object
+	for _, object := range snapshot.Objects() {
+		if node, isNode := object.(*corev1.Node); isNode && own[string(node.UID)] {
+			unmarked := *node
+			unmarked.Annotations = maps.Clone(node.Annotations)
+			delete(unmarked.Annotations, nodestate.DrainAnnotation)
+			object = &unmarked
+		}
+		if !own[object.GetLabels()[nodestate.ReserveLabel]] {
+			objects = append(objects, object)
+		}
+	}
+	return cluster.New(snapshot.Reading, objects...)
+}
+
+// judge refuses a plan that reaches the threshold.
+func (r *run) judge(p *result.Plan) error {
+	objections := r.Threshold.Refusals(p.Findings, p.Certain)
+	if len(objections) == 0 {
+		return nil
+	}
+	reason := fmt.Errorf("the plan is %s", p.Verdict)
+	if !p.Certain && p.Verdict < r.Threshold.FailOn {
+		reason = errors.New("the plan is not certain")
+	}
+	return refusal{reason: reason, objections: objections, plan: p}
+}
+
+// rivalPatience is how long a younger drain gets to see our marks and back off.
+const rivalPatience = 10 * time.Second
+
+// reapprove plans again, now that the nodes are marked. Of two drains that want
+// the same room, at least one sees the other here.
+func (r *run) reapprove(ctx context.Context, targets []*target) (*briefing, error) {
+	for start := time.Now(); ; {
+		b, err := r.replan(ctx, targets)
+		if err != nil {
+			return nil, err
+		}
+		err = r.judge(b.plan.Plan)
+		if err == nil || time.Since(start) > rivalPatience || !hasYoungerMark(b.snapshot, targets[0].now().mark.Since) {
+			return b, err
+		}
+		if err := sleep(ctx, tick); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func hasYoungerMark(snapshot *cluster.Snapshot, ours time.Time) bool {
+	return slices.ContainsFunc(snapshot.Nodes, func(node *corev1.Node) bool {
+		mark, _ := nodestate.DrainOf(node) // The plan reports a damaged one.
+		return mark != nil && mark.Phase == nodestate.Draining && mark.Since.After(ours)
+	})
+}

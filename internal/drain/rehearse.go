@@ -1,0 +1,52 @@
+package drain
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/result"
+)
+
+// Rehearse asks for one dry-run eviction of each pod that the plan removes, and
+// adds the refusals to it. It shows what webhooks say, which no plan can know.
+func (d Drainer) Rehearse(ctx context.Context, snapshot *cluster.Snapshot, p *result.Plan) error {
+	s, err := d.connect()
+	if err != nil {
+		return err
+	}
+	var pods []*corev1.Pod
+	for _, row := range p.Pods {
+		if pod := snapshot.Pods.Get(row.Pod.Namespace, row.Pod.Name); pod != nil && (row.Action == result.Evict || row.Action == result.Surge) {
+			pods = append(pods, pod)
+		}
+	}
+	var mu sync.Mutex
+	var findings []result.Finding
+	err = each(pods, func(pod *corev1.Pod) error {
+		options := pinned(pod, cluster.Grace(&pod.Spec))
+		options.DryRun = []string{metav1.DryRunAll}
+		err := s.evict(ctx, pod, options, requestTimeout)
+		switch {
+		case err == nil || missing(err):
+			return nil
+		case !deniedByAdmission(err) && !refusedByBudget(err):
+			return fmt.Errorf("trying the eviction of %s: %w", ref.To(pod), err)
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		findings = append(findings, result.Finding{
+			Code: result.EvictionRefused, Severity: result.Warning, Objects: []ref.Object{ref.To(pod)},
+			Message: fmt.Sprintf("The API server would not evict %s now: %v", ref.To(pod), err),
+			Remedy:  "A drain keeps trying until the pod leaves, or --timeout passes.",
+		})
+		return nil
+	})
+	p.Findings = result.SortFindings(append(p.Findings, findings...))
+	return err
+}

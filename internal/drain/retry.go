@@ -1,0 +1,82 @@
+package drain
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+)
+
+const (
+	requestTimeout = 15 * time.Second
+	// outageLimit is how long one step is retried: long enough for an API server to restart.
+	outageLimit = 2 * time.Minute
+)
+
+// persist repeats a request that is safe to repeat, until it gets an answer that will not change.
+func persist(ctx context.Context, request func(context.Context) error) error {
+	return retry(ctx, func() error {
+		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+		defer cancel()
+		return request(ctx)
+	})
+}
+
+// fetch is persist for a request that returns something.
+func fetch[T any](ctx context.Context, request func(context.Context) (T, error)) (answer T, err error) {
+	err = persist(ctx, func(ctx context.Context) (err error) {
+		answer, err = request(ctx)
+		return err
+	})
+	return answer, err
+}
+
+func retry(ctx context.Context, try func() error) error {
+	for failures, start := 0, time.Now(); ; failures++ {
+		err := try()
+		if err == nil || !transient(err) && !apierrors.IsConflict(err) || time.Since(start) > outageLimit {
+			return err
+		}
+		if sleep(ctx, backoff(failures)) != nil {
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// backoff runs from 50 ms to 5 s.
+func backoff(failures int) time.Duration {
+	return min(50*time.Millisecond<<min(failures, 10), 5*time.Second)
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(d):
+		return nil
+	}
+}
+
+// transient reports whether the error is the server's or the network's trouble,
+// and no answer. The request may have taken effect all the same.
+func transient(err error) bool {
+	status, answered := errors.AsType[*apierrors.StatusError](err)
+	if !answered {
+		return !errors.As(err, new(final))
+	}
+	code := status.Status().Code
+	return (code == http.StatusTooManyRequests || code >= http.StatusInternalServerError) && !deniedByAdmission(err)
+}
+
+// deniedByAdmission goes by the text, since a webhook or policy picks its own code.
+func deniedByAdmission(err error) bool {
+	return strings.Contains(err.Error(), "denied the request") || strings.Contains(err.Error(), "denied request")
+}
+
+// final marks an error of our own as one that no retry would cure.
+type final struct{ error }
+
+func (f final) Unwrap() error { return f.error }

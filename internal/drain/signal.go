@@ -1,0 +1,167 @@
+package drain
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/order"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/result"
+)
+
+// lastMomentTimeout is how long an eviction may hang when a pod is due. It fits within order.Margin.
+const lastMomentTimeout = 1500 * time.Millisecond
+
+// attempt is one try at stopping a pod.
+type attempt struct {
+	order.Step
+	at     time.Time
+	budget ref.Object
+}
+
+// send runs a request about a pod beside the loop. The request returns what the loop is to do next.
+func (e *evacuation) send(ctx context.Context, l *leaver, request func(context.Context) func()) {
+	l.sending = true
+	e.inFlight++
+	e.helpers.Go(func() {
+		// A request that is cut off may still take effect, after we have tidied up.
+		lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		defer cancel()
+		defer context.AfterFunc(ctx, func() { time.AfterFunc(courtesyTimeout, cancel) })()
+		answered := request(lingering)
+		e.post(func() {
+			l.sending = false
+			e.inFlight--
+			answered()
+		})
+	})
+}
+
+// signal tells a pod to stop. nextDue is when another pod may need the slot.
+func (e *evacuation) signal(ctx context.Context, l *leaver, a attempt, nextDue time.Time) {
+	e.moves.note(l.pod)
+	l.triedDue = a.Due
+	policy, timeout := e.policy, requestTimeout
+	for _, due := range []time.Time{nextDue, policy.SignalBy(l.pod)} {
+		if !due.IsZero() {
+			timeout = min(timeout, max(lastMomentTimeout, due.Sub(a.at)))
+		}
+	}
+	e.send(ctx, l, func(ctx context.Context) func() {
+		var err error
+		if a.Method == order.Evict {
+			err = e.evict(ctx, a.Pod, pinned(a.Pod, a.Grace), timeout)
+			if err != nil && a.Due && !policy.KeepBudgets && !missing(err) {
+				a.Method, a.OverridesBudget = order.Delete, refusedByBudget(err)
+			}
+		}
+		if a.Method == order.Delete {
+			err = e.delete(ctx, a.Pod, a.Grace)
+		}
+		return func() { e.noteAnswer(l, a, err) }
+	})
+}
+
+// pinned makes sure that a namesake of the pod is not hit.
+func pinned(pod *corev1.Pod, grace time.Duration) metav1.DeleteOptions {
+	return metav1.DeleteOptions{GracePeriodSeconds: new(int64(grace.Seconds())), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))}
+}
+
+func (s *session) evict(ctx context.Context, pod *corev1.Pod, options metav1.DeleteOptions, timeout time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	return s.client.CoreV1().Pods(pod.Namespace).EvictV1(ctx, &policyv1.Eviction{
+		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}, DeleteOptions: &options,
+	})
+}
+
+func (s *session) delete(ctx context.Context, pod *corev1.Pod, grace time.Duration) error {
+	s.markDisrupted(ctx, pod)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	return s.client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, pinned(pod, grace))
+}
+
+// markDisrupted sets, at best effort, the condition that an eviction would. A
+// Job's podFailurePolicy tells a disruption from a failure by it.
+func (s *session) markDisrupted(ctx context.Context, pod *corev1.Pod) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	condition := applycorev1.PodCondition().WithType(corev1.DisruptionTarget).WithStatus(corev1.ConditionTrue).
+		WithReason("DeletionBySlackwater").WithMessage("The node is being drained").WithLastTransitionTime(metav1.NewTime(s.clock.Now()))
+	patch, _ := json.Marshal(applycorev1.Pod(pod.Name, pod.Namespace).WithUID(pod.UID).WithStatus(applycorev1.PodStatus().WithConditions(condition)))
+	_, _ = s.client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager}, "status")
+}
+
+// missing reports whether the pod is gone, or has given its name to another.
+func missing(err error) bool {
+	return (apierrors.IsNotFound(err) || apierrors.IsConflict(err) && strings.Contains(err.Error(), "UID")) && !deniedByAdmission(err)
+}
+
+// refusedByBudget knows overlapping budgets by their text, as that answer has no cause.
+func refusedByBudget(err error) bool {
+	return apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause) || strings.Contains(err.Error(), "more than one PodDisruptionBudget")
+}
+
+func (e *evacuation) noteAnswer(l *leaver, a attempt, err error) {
+	if err == nil {
+		e.noteSignalled(l, a)
+		return
+	}
+	news := l.refusal == nil || l.refusal.Error() != err.Error()
+	l.refusal, l.retryAt = err, e.clock.Now().Add(backoff(l.failures))
+	l.failures++
+	switch {
+	case missing(err), apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
+		// The watch will show it go.
+	case deniedByAdmission(err):
+		// An operator may be moving the pod itself.
+		l.unsure, l.retryAt = nil, e.clock.Now().Add(max(time.Second, backoff(l.failures)))
+		if news {
+			e.say(Warning, l.Node, "%s: %v; will keep trying", l.Pod, err)
+		}
+	case refusedByBudget(err):
+		l.unsure = nil
+	case transient(err), apierrors.IsConflict(err):
+		l.unsure = &a
+	case !e.hurried():
+		e.fail(fmt.Errorf("removing %s: %w", l.Pod, err))
+	case news:
+		e.say(Warning, l.Node, "%s: %v; will keep trying", l.Pod, err)
+	}
+	if a.Due {
+		l.retryAt = e.clock.Now().Add(min(backoff(l.failures), time.Second/2))
+	}
+}
+
+func (e *evacuation) noteSignalled(l *leaver, a attempt) {
+	l.GraceSeconds, l.SignalledAt = new(int64(a.Grace.Seconds())), &a.at
+	l.CutShort, l.OverrodeBudget, l.Budget = a.CutShort, a.OverridesBudget, a.budget
+	var notes string
+	switch {
+	case a.Method == order.Delete:
+		l.How = result.Deleted
+	case l.cleared:
+		l.How, notes = result.Surged, ", now that its replacement is available"
+	default:
+		l.How = result.Evicted
+	}
+	if a.OverridesBudget {
+		notes += ", overriding its budget"
+	}
+	if a.CutShort {
+		notes += fmt.Sprintf(", with only %s to stop", a.Grace)
+	}
+	verb := map[order.Method]string{order.Evict: "evicted", order.Delete: "deleted"}[a.Method]
+	e.emit(Event{Kind: Signalled, Node: l.Node, Pod: l.DrainedPod, Message: fmt.Sprintf("%s %s%s", verb, l.Pod, notes)})
+}

@@ -1,0 +1,193 @@
+package drain
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/slackwater-dev/slackwater/internal/nodestate"
+)
+
+// target is one of a run's nodes.
+type target struct {
+	name string
+	uid  types.UID
+	// found is the node's mark as the run found it, or nil.
+	found *nodestate.Drain
+
+	mu sync.Mutex
+	standing
+}
+
+// standing is what a run knows of its node.
+type standing struct {
+	// touched is set before the first write, whose answer may be lost. claimed is set after it.
+	touched, claimed bool
+	cordoned         bool
+	deleted          bool
+	done             bool
+	mark             nodestate.Drain
+}
+
+func (t *target) now() standing {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.standing
+}
+
+func (t *target) note(change func(*standing)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	change(&t.standing)
+}
+
+func names(targets []*target) []string {
+	var list []string
+	for _, t := range targets {
+		list = append(list, t.name)
+	}
+	return list
+}
+
+// findNodes is a run's first request, so it does not wait for a server that is not there.
+func (s *session) findNodes(ctx context.Context, names []string, selector labels.Selector) ([]*corev1.Node, error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*requestTimeout)
+	defer cancel()
+	var nodes []*corev1.Node
+	if selector != nil {
+		list, err := s.client.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: selector.String()})
+		if err != nil {
+			return nil, fmt.Errorf("listing nodes: %w", err)
+		}
+		for i := range list.Items {
+			nodes = append(nodes, &list.Items[i])
+		}
+		if len(nodes) == 0 {
+			return nil, fmt.Errorf("no node matches %s", selector)
+		}
+	}
+	var mu sync.Mutex
+	err := each(slices.Compact(slices.Sorted(slices.Values(names))), func(name string) error {
+		node, err := s.client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			return fmt.Errorf("%w: 'kubectl get nodes' lists them", err)
+		} else if err != nil {
+			return fmt.Errorf("reading node %s: %w", name, err)
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		nodes = append(nodes, node)
+		return nil
+	})
+	slices.SortFunc(nodes, func(a, b *corev1.Node) int { return cmp.Compare(a.Name, b.Name) })
+	return nodes, err
+}
+
+// claim cordons a node and makes it this run's, whichever run had it before.
+func (r *run) claim(ctx context.Context, t *target) error {
+	t.note(func(s *standing) { s.touched = true })
+	return r.write(ctx, t, func(node *corev1.Node) error {
+		earlier, err := nodestate.DrainOf(node)
+		if err != nil {
+			return err
+		}
+		cordon(node, earlier, r.markFor(node, earlier))
+		return nil
+	})
+}
+
+func (r *run) markFor(node *corev1.Node, earlier *nodestate.Drain) nodestate.Drain {
+	mark := nodestate.Drain{
+		Run: r.id, By: r.By, Reason: r.Reason, Cause: r.Cause, Resume: r.Resume,
+		Since: r.clock.Now().Truncate(time.Millisecond), Phase: nodestate.Draining,
+		BootID: node.Status.NodeInfo.BootID, Deadline: r.Policy.Deadline,
+	}
+	// A node that was back in service in the meantime starts afresh.
+	if earlier == nil || !node.Spec.Unschedulable {
+		return mark
+	}
+	mark.Since, mark.Awaits, mark.Reason = earlier.Since, earlier.Awaits, cmp.Or(r.Reason, earlier.Reason)
+	if r.Hook != nil && earlier.Hooked == r.Hook.digest() {
+		mark.Hooked, mark.BootID = earlier.Hooked, earlier.BootID
+	}
+	return mark
+}
+
+// amend changes a node that this run has claimed, unless another has taken it since.
+func (r *run) amend(ctx context.Context, t *target, change func(*corev1.Node, *nodestate.Drain)) error {
+	return r.write(ctx, t, func(node *corev1.Node) error {
+		mark, err := held(node, r.id)
+		if err != nil {
+			return err
+		}
+		change(node, mark)
+		setMark(node, *mark)
+		return nil
+	})
+}
+
+// write edits the target's node. One that was deleted, or replaced by a namesake, needs nothing more.
+func (r *run) write(ctx context.Context, t *target, change func(*corev1.Node) error) error {
+	node, err := r.editNode(ctx, t.name, func(node *corev1.Node) error {
+		if node.UID != t.uid {
+			return apierrors.NewNotFound(corev1.Resource("nodes"), t.name)
+		}
+		return change(node)
+	})
+	if apierrors.IsNotFound(err) {
+		t.note(func(s *standing) { s.deleted, s.cordoned = true, false })
+		return nil
+	} else if err != nil {
+		return err
+	}
+	mark, err := nodestate.DrainOf(node)
+	t.note(func(s *standing) {
+		s.cordoned, s.claimed = node.Spec.Unschedulable, mark != nil && mark.Run == r.id
+		if s.claimed {
+			s.mark = *mark
+		}
+	})
+	return err
+}
+
+// passedOn reports whether a later drain has the node.
+func (r *run) passedOn(ctx context.Context, t *target) bool {
+	node, err := fetch(ctx, func(ctx context.Context) (*corev1.Node, error) {
+		return r.client.CoreV1().Nodes().Get(ctx, t.name, metav1.GetOptions{})
+	})
+	if err != nil {
+		return false
+	}
+	mark, _ := nodestate.DrainOf(node) // A damaged mark is nobody's.
+	return mark != nil && mark.Run != r.id && mark.Run != ""
+}
+
+// unclaim leaves a node as the run found it.
+func (r *run) unclaim(ctx context.Context, t *target) error {
+	err := r.write(ctx, t, func(node *corev1.Node) error {
+		mark, err := nodestate.DrainOf(node)
+		if err != nil || mark == nil || mark.Run != r.id {
+			return err
+		}
+		if t.found == nil || t.found.Phase == nodestate.Returned || !t.found.Since.Equal(mark.Since) {
+			reopen(node, mark)
+			delete(node.Annotations, nodestate.DrainAnnotation)
+		} else {
+			setMark(node, *t.found)
+		}
+		return nil
+	})
+	if err == nil {
+		t.note(func(s *standing) { s.touched = false })
+	}
+	return err
+}

@@ -1,0 +1,235 @@
+package drain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/nodestate"
+	"github.com/slackwater-dev/slackwater/internal/words"
+)
+
+const (
+	// tidyTimeout is how long a run that has been stopped may take to put things back.
+	tidyTimeout = 20 * time.Second
+	// cordonWithin is how long a failing cordon may hold up evictions under a deadline.
+	cordonWithin = 2 * time.Second
+)
+
+// wave is the nodes that a run has in hand at one time.
+type wave struct {
+	*run
+	nodes []*target
+	// claims are the nodes that are cordoned as it starts.
+	claims []*target
+	last   bool
+}
+
+func (w wave) execute(ctx context.Context) error {
+	if w.rolling() {
+		// Pods that earlier waves sent to these nodes have to move again.
+		w.moves = newMoves()
+	}
+	e := newEvacuation(w)
+	var err error
+	if w.hurried() {
+		err = w.hurry(ctx, e)
+	} else {
+		err = w.takeTime(ctx, e)
+	}
+	w.pods = append(w.pods, e.results()...)
+	if err != nil {
+		return errors.Join(err, w.putBack(ctx, e))
+	}
+	if err := each(w.nodes, func(t *target) error {
+		return w.amend(ctx, t, func(_ *corev1.Node, mark *nodestate.Drain) {
+			if mark.Phase = nodestate.Drained; !w.rolling() {
+				mark.Awaits = nil
+			}
+		})
+	}); err != nil {
+		return errors.Join(err, w.putBack(ctx, e))
+	}
+	if err := w.putBack(ctx, e); err != nil {
+		return err
+	}
+	if err := each(w.nodes, func(t *target) error { return w.finish(ctx, t) }); err != nil || !w.rolling() {
+		return err
+	}
+	return w.recover(ctx, e.snapshot)
+}
+
+// takeTime empties nodes that have no deadline. Each step may stop the run.
+func (w wave) takeTime(ctx context.Context, e *evacuation) error {
+	if err := w.passGate(ctx); err != nil {
+		return err
+	}
+	ctx, cancel := w.limited(ctx)
+	defer cancel()
+	b, err := w.claimAndPlan(ctx)
+	if err != nil {
+		// No pod has moved, so these nodes can be left as they were found.
+		return errors.Join(err, w.backOut(ctx, w.claims))
+	}
+	return e.run(ctx, func(ctx context.Context) error {
+		err := w.prepare(ctx, e, b)
+		if errors.Is(err, errNoNodeCame) {
+			w.undone = true
+			return errors.Join(err, w.backOut(ctx, w.claims))
+		}
+		return err
+	})
+}
+
+func (w wave) claimAndPlan(ctx context.Context) (*briefing, error) {
+	if len(w.claims) == 0 {
+		return w.reapprove(ctx, w.nodes)
+	}
+	if err := w.claimAll(ctx); err != nil {
+		return nil, err
+	}
+	return w.reapprove(ctx, w.claims)
+}
+
+func (w wave) claimAll(ctx context.Context) error {
+	err := each(w.claims, func(t *target) error {
+		if err := w.claim(ctx, t); err != nil {
+			return fmt.Errorf("cordoning %s: %w", t.name, err)
+		}
+		return nil
+	})
+	if err == nil {
+		w.say(Info, "", "cordoned %s", words.List(names(w.claims)))
+	}
+	return err
+}
+
+func (w wave) backOut(ctx context.Context, targets []*target) error {
+	ctx, cancel := tidying(ctx, tidyTimeout)
+	defer cancel()
+	return each(targets, func(t *target) error { return w.unclaim(ctx, t) })
+}
+
+// hurry empties nodes that have a deadline. The evacuation starts at once and
+// signals each pod that is due, whatever becomes of the steps beside it.
+func (w wave) hurry(ctx context.Context, e *evacuation) error {
+	ctx, cancel := w.limited(ctx)
+	defer cancel()
+	claimed := make(chan error, 1)
+	go func() { claimed <- w.claimAll(ctx) }()
+	select {
+	case err := <-claimed:
+		claimed <- err
+	case <-time.After(cordonWithin):
+	}
+	return e.run(ctx, func(ctx context.Context) error {
+		b := w.planInTime(ctx)
+		select {
+		case err := <-claimed:
+			w.tolerate(ctx, err)
+		case <-ctx.Done():
+		}
+		e.post(func() { e.brief(b) })
+		w.tolerate(ctx, w.passGate(ctx))
+		w.tolerate(ctx, w.prepare(ctx, e, b))
+		return nil
+	})
+}
+
+// planInTime returns nil if there is no plan to be had.
+func (w wave) planInTime(ctx context.Context) *briefing {
+	planned := make(chan *briefing, 1)
+	go func() {
+		b, err := w.replan(ctx, w.nodes)
+		if w.tolerate(ctx, err); err != nil {
+			b = nil
+		}
+		planned <- b
+	}()
+	var late <-chan time.Time
+	if w.PlanWithin > 0 {
+		late = time.After(w.PlanWithin)
+	}
+	select {
+	case b := <-planned:
+		if b != nil {
+			w.adopt(b.plan.Plan)
+		}
+		return b
+	case <-late:
+		w.say(Info, "", "going ahead without a plan, which is not ready after %s", w.PlanWithin)
+	case <-ctx.Done():
+	}
+	return nil
+}
+
+func (w wave) tolerate(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil {
+		w.say(Warning, "", "going on, because of the deadline: %v", err)
+	}
+}
+
+// prepare does what must come before the first eviction. b is nil if there is no plan.
+func (w wave) prepare(ctx context.Context, e *evacuation, b *briefing) error {
+	if err := each(w.nodes, func(t *target) error {
+		w.announce(ctx, t, corev1.EventTypeNormal, "DrainStarted", "is draining the node")
+		if b == nil {
+			return nil
+		}
+		return w.amend(ctx, t, func(_ *corev1.Node, mark *nodestate.Drain) {
+			mark.Awaits = readyBefore(b.snapshot, t.name, w.Filter, mark.Awaits)
+		})
+	}); err != nil {
+		return err
+	}
+	e.post(func() { e.brief(b) })
+	if err := w.dropEarlierPlaceholders(ctx); err != nil {
+		return err
+	}
+	if err := w.reserveRoom(ctx, e, b); err != nil {
+		return err
+	}
+	return w.leaveBalancers(ctx)
+}
+
+// leaveBalancers labels only the nodes in hand: labelling a whole fleet would empty the pool.
+func (w wave) leaveBalancers(ctx context.Context) error {
+	if w.BalancerWait <= 0 {
+		return nil
+	}
+	if err := each(w.nodes, func(t *target) error {
+		return w.amend(ctx, t, func(node *corev1.Node, _ *nodestate.Drain) { leaveBalancers(node) })
+	}); err != nil {
+		return err
+	}
+	w.say(Info, "", "took %s out of external load balancers, which get %s to notice", words.List(names(w.nodes)), w.BalancerWait)
+	until, due := w.clock.Now().Add(w.BalancerWait), newSignal()
+	defer time.AfterFunc(w.BalancerWait, due.raise).Stop()
+	return w.await(ctx, due, func() ([]string, error) {
+		if left := until.Sub(w.clock.Now()); left > 0 {
+			return []string{fmt.Sprintf("load balancers, another %s", left.Round(time.Second))}, nil
+		}
+		return nil, nil
+	})
+}
+
+// putBack leaves no released pod or placeholder behind, except to a later drain that has the node now.
+func (w wave) putBack(ctx context.Context, e *evacuation) error {
+	if !w.Surge && w.Reserve == nil && !e.sawReleased {
+		return nil
+	}
+	ctx, cancel := tidying(ctx, tidyTimeout)
+	defer cancel()
+	return each(w.nodes, func(t *target) error {
+		if w.passedOn(ctx, t) {
+			return nil
+		}
+		if _, err := w.clear(ctx, t.name, t.uid); err != nil {
+			return fmt.Errorf("tidying up %s, which uncordon will finish: %w", t.name, err)
+		}
+		return nil
+	})
+}
