@@ -69,6 +69,8 @@ func (d decoder) decode(entries []entry, p *piece) ([]entry, error) {
 		err = d.object(&e, p, k, h.TypeMeta)
 	case h.isList:
 		return d.list(entries, p, h)
+	case h.Kind == "List" && h.hasItems:
+		err = p.file.errorAt(p.line, errors.New("the items of this List are no list: start each with a dash"))
 	case h.Kind == "Status":
 		err = refusal(p)
 	case h.Kind != "":

@@ -4,20 +4,15 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"reflect"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	yamlv2 "go.yaml.in/yaml/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
-
-const templateHint = "; if this is a template, render it first, as 'helm template' does"
 
 // jsonError says where a piece is wrong, and why. The object's name may be "".
 func (p *piece) jsonError(err error, object string) error {
@@ -97,48 +92,4 @@ func fieldPath(pointer jsontext.Pointer) string {
 		}
 	}
 	return strings.TrimPrefix(path.String(), ".")
-}
-
-var (
-	yamlMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
-	// fromParser matches the problems whose lines the library counts from 0.
-	fromParser = regexp.MustCompile(`^did not find expected (?:key|'-'|node content|',' or|<document start>)`)
-	// unclosed matches the problems that show only after the line that has them.
-	unclosed = regexp.MustCompile(`^(?:could not find expected ':'|found unexpected end of stream)`)
-)
-
-// yamlError says where a piece is broken. Version 3 of the library names the
-// line where the block around a mistake begins, and version 2 that of the mistake.
-func (p *piece) yamlError(text []byte, err error) error {
-	match := yamlMessage.FindStringSubmatch(err.Error())
-	problem := match[2]
-	if !unclosed.MatchString(problem) {
-		match = yamlMessage.FindStringSubmatch(firstErrorOfV2(text, err).Error())
-	}
-	line, _ := strconv.Atoi(match[1]) // No line is given for the first.
-	if !fromParser.MatchString(match[2]) {
-		line = max(line-1, 0)
-	}
-	lines := bytes.SplitN(text, newline, line+2)
-	switch culprit := lines[min(line, len(lines)-1)]; {
-	case bytes.Contains(culprit, []byte("{{")):
-		problem += templateHint
-	case bytes.HasPrefix(bytes.TrimLeft(culprit, " "), []byte("\t")):
-		problem += "; indent with spaces, not tabs"
-	case hasPrefix(culprit, "Error from server"), hasPrefix(culprit, "error: "):
-		return p.file.errorAt(p.fileLine(line), fmt.Errorf("this is kubectl's error, not its output: %.200s", bytes.TrimSpace(culprit)))
-	}
-	return p.file.errorAt(p.fileLine(line), fmt.Errorf("broken YAML: %s", problem))
-}
-
-func firstErrorOfV2(text []byte, otherwise error) error {
-	for parser := yamlv2.NewDecoder(bytes.NewReader(text)); ; {
-		var nothing struct{}
-		err := parser.Decode(&nothing)
-		if _, mistyped := errors.AsType[*yamlv2.TypeError](err); errors.Is(err, io.EOF) {
-			return otherwise
-		} else if err != nil && !mistyped {
-			return err
-		}
-	}
 }

@@ -17,6 +17,7 @@ type head struct {
 	// empty is true for null and {}.
 	empty       bool
 	hasMetadata bool
+	hasItems    bool
 	isList      bool
 	items       []span
 }
@@ -60,8 +61,8 @@ func (h *head) readMember(in *jsontext.Decoder) error {
 		return json.UnmarshalDecode(in, &h.APIVersion)
 	case name == "items" && kind == '[':
 		return h.readItems(in)
-	case name == "items" && kind == 'n':
-		h.isList = true
+	case name == "items":
+		h.hasItems, h.isList = true, kind == 'n'
 	case name == "metadata" && kind == '{':
 		h.hasMetadata = true
 	}
@@ -73,7 +74,7 @@ func (h *head) readItems(in *jsontext.Decoder) error {
 	_, err := in.ReadToken()
 	for err == nil && in.PeekKind() != ']' {
 		var item jsontext.Value
-		if item, err = in.ReadValue(); err == nil && string(item) != "{}" {
+		if item, err = in.ReadValue(); err == nil && len(bytes.Trim(item, "{\n}")) > 0 {
 			h.items = append(h.items, span{from: in.InputOffset() - int64(len(item)), to: in.InputOffset()})
 		}
 	}

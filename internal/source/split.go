@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"strings"
@@ -24,6 +25,7 @@ const (
 	logsStart = "==== START logs for "
 	logsEnd   = "==== END logs for "
 	dumpEnd   = "Cluster info dumped to "
+	refused   = "Error from server"
 	utf8BOM   = "\xef\xbb\xbf"
 	lookAhead = 512
 )
@@ -65,6 +67,11 @@ func (s *splitter) next() (err error) {
 		_, err = s.in.Discard(3)
 	case hasPrefix(ahead, logsStart):
 		err = s.skipLogs()
+	case len(bytes.TrimLeft(ahead, " \t")) == 0:
+		_, err = s.in.Discard(len(ahead))
+	case hasPrefix(ahead, refused):
+		message, _, _ := bytes.Cut(ahead, newline)
+		err = s.fail(fmt.Errorf("this is kubectl's error, not its output: %s", bytes.TrimSpace(message)))
 	case ignored.Match(ahead):
 		_, err = s.appendLine(nil)
 	case startsJSON.Match(ahead):

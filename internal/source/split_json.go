@@ -30,8 +30,13 @@ func (s *splitter) json() error {
 			if err := s.emit(doc.item(bytes.Clone(doc.text[itemStart:]), itemLine, jsonValue)); err != nil {
 				return err
 			}
-			doc.text, itemStart = append(doc.text[:itemStart], "{}"...), 0
-			doc.leaveOut(itemLine, s.line-itemLine)
+			// The braces stay, each on its line.
+			braces := "{}"
+			if s.line > itemLine {
+				braces = "{\n}"
+				doc.leaveOut(itemLine+1, s.line-itemLine-1)
+			}
+			doc.text, itemStart = append(doc.text[:itemStart], braces...), 0
 		case depth == listDepth && (bracket == ']' || bracket == '}'):
 			listDepth, itemStart = 0, 0
 		}

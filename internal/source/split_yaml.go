@@ -35,7 +35,8 @@ func (s *splitter) yaml() error {
 
 func (s *splitter) atDocumentEnd() bool {
 	ahead := s.peek(len(dumpEnd))
-	return len(ahead) == 0 || isMarker(ahead) || hasPrefix(ahead, logsStart) || hasPrefix(ahead, dumpEnd)
+	return len(ahead) == 0 || ahead[0] != ' ' && (isMarker(ahead) || hasPrefix(ahead, utf8BOM) ||
+		hasPrefix(ahead, logsStart) || hasPrefix(ahead, dumpEnd) || hasPrefix(ahead, refused))
 }
 
 func (s *splitter) copyLine(p *piece) error {

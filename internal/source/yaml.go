@@ -3,226 +3,123 @@ package source
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
-	"math"
-	"slices"
+	"regexp"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
-	"github.com/go-json-experiment/json/jsontext"
+	yamlv2 "go.yaml.in/yaml/v2"
 	"go.yaml.in/yaml/v3"
 )
 
 // toJSON returns a YAML piece as JSON in which every value keeps its line, so
 // that all else needs to know only one syntax.
-func (p *piece) toJSON() (*piece, error) {
+func (p *piece) toJSON() (_ *piece, err error) {
+	converted, ok := *p, false
+	converted.syntax = jsonValue
+	if converted.text, ok = readBlock(p.text, p.syntax); !ok {
+		converted.text, err = p.readYAML()
+	}
+	return &converted, err
+}
+
+func (p *piece) readYAML() (json []byte, err error) {
 	text := p.text
 	if !utf8.Valid(text) {
 		text = bytes.ToValidUTF8(text, []byte(string(utf8.RuneError)))
 	}
+	root, err := parseYAML(text)
+	if err != nil {
+		return nil, p.yamlError(text, err)
+	}
+	if p.syntax == yamlEntry && len(root.Content) == 1 {
+		root = root.Content[0]
+	}
+	w := newJSONWriter(text)
+	if err := w.value(root, 0); err != nil {
+		return nil, p.file.errorAt(p.fileLine(w.line-1), err)
+	}
+	return w.text, nil
+}
+
+func parseYAML(text []byte) (*yaml.Node, error) {
 	var document yaml.Node
 	parser := yaml.NewDecoder(bytes.NewReader(text))
 	err := parser.Decode(&document)
 	if err == nil {
 		// The parser stops, with no error, where the first value ends.
 		if err = parser.Decode(&yaml.Node{}); err == nil {
-			err = errors.New("a second document starts here: end lines with LF or CRLF")
+			err = errors.New("a second document hides in this one: end lines with LF or CRLF")
 		}
 	}
 	if !errors.Is(err, io.EOF) {
-		return nil, p.yamlError(text, err)
-	}
-	root := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
-	if len(document.Content) > 0 {
-		root = document.Content[0]
-	}
-	if p.syntax == yamlEntry && len(root.Content) == 1 {
-		root = root.Content[0]
-	}
-	w := jsonWriter{text: make([]byte, 0, len(text)), line: 1, budget: min(maxExpansion*len(text)+100, 4*maxObjectBytes)}
-	if err := w.value(root, 0); err != nil {
-		return nil, p.file.errorAt(p.fileLine(w.line-1), err)
-	}
-	converted := *p
-	converted.text, converted.syntax = w.text, jsonValue
-	return &converted, nil
-}
-
-type jsonWriter struct {
-	text []byte
-	line int
-	// budget is how much may be written and merged, which aliases could otherwise make endless.
-	budget int
-}
-
-func (w *jsonWriter) moveTo(node *yaml.Node) {
-	for ; w.line < node.Line; w.line++ {
-		w.text = append(w.text, '\n')
-	}
-}
-
-func (w *jsonWriter) withinLimits(depth int) error {
-	if depth > maxDepth {
-		return errTooDeep
-	}
-	if len(w.text) > w.budget {
-		return errTooManyAliases
-	}
-	return nil
-}
-
-func (w *jsonWriter) value(node *yaml.Node, depth int) error {
-	w.moveTo(node)
-	if err := w.withinLimits(depth); err != nil {
-		return err
-	}
-	switch node.Kind {
-	case yaml.AliasNode:
-		return w.value(node.Alias, depth+1)
-	case yaml.MappingNode:
-		return w.mapping(node, depth)
-	case yaml.SequenceNode:
-		w.text = append(w.text, '[')
-		for _, element := range node.Content {
-			if err := w.value(element, depth+1); err != nil {
-				return err
-			}
-			w.text = append(w.text, ',')
-		}
-		w.close(']')
-	default:
-		w.scalar(node)
-	}
-	return nil
-}
-
-func (w *jsonWriter) close(bracket byte) {
-	w.text = append(bytes.TrimSuffix(w.text, []byte(",")), bracket)
-}
-
-// mapping lets the last of equal keys win, as kubectl does.
-func (w *jsonWriter) mapping(node *yaml.Node, depth int) error {
-	pairs, err := w.merged(node, depth)
-	if err != nil {
-		return err
-	}
-	if key := secondObject(node); key != nil {
-		w.moveTo(key)
-		return errors.New("a second object starts here, and would replace the first: put a line with --- between them, or a dash in a list")
-	}
-	last := make(map[string]int)
-	for i := 0; i < len(pairs); i += 2 {
-		last[pairs[i].Value] = i
-	}
-	w.text = append(w.text, '{')
-	for i := 0; i < len(pairs); i += 2 {
-		key := pairs[i]
-		w.moveTo(key)
-		if key.Kind != yaml.ScalarNode {
-			return errors.New("this key is not text" + templateHint)
-		}
-		if last[key.Value] != i {
-			continue
-		}
-		w.quote(key.Value)
-		w.text = append(w.text, ':')
-		if err := w.value(pairs[i+1], depth+1); err != nil {
-			return err
-		}
-		w.text = append(w.text, ',')
-	}
-	w.close('}')
-	return nil
-}
-
-// merged returns a mapping's keys and values in turn, after those that << brings in.
-func (w *jsonWriter) merged(node *yaml.Node, depth int) ([]*yaml.Node, error) {
-	w.budget -= len(node.Content)
-	if err := w.withinLimits(depth); err != nil {
 		return nil, err
 	}
-	if node.Kind == yaml.AliasNode {
-		return w.merged(node.Alias, depth+1)
+	if len(document.Content) == 0 {
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}, nil
 	}
-	if node.Kind != yaml.MappingNode {
-		return nil, errors.New("<< can merge only mappings")
-	}
-	i := slices.IndexFunc(node.Content, func(n *yaml.Node) bool { return n.Tag == "!!merge" })
-	if i < 0 {
-		return node.Content, nil
-	}
-	var inherited, own []*yaml.Node
-	for pair := range slices.Chunk(node.Content, 2) {
-		if pair[0].Tag != "!!merge" {
-			own = append(own, pair...)
-			continue
-		}
-		sources := pair[1:]
-		if pair[1].Kind == yaml.SequenceNode {
-			sources = pair[1].Content
-		}
-		for _, source := range slices.Backward(sources) {
-			pairs, err := w.merged(source, depth+1)
-			if err != nil {
-				return nil, err
-			}
-			inherited = append(inherited, pairs...)
-		}
-	}
-	return append(inherited, own...), nil
+	return document.Content[0], nil
 }
 
-// secondObject finds where files were joined with no --- between them: the
-// first repeated key of a mapping that repeats both kind and metadata.
-func secondObject(mapping *yaml.Node) (first *yaml.Node) {
-	var versions, kinds, metadata int
-	for pair := range slices.Chunk(mapping.Content, 2) {
-		switch pair[0].Value {
-		case "apiVersion":
-			versions++
-		case "kind":
-			kinds++
-		case "metadata":
-			metadata++
-		}
-		if first == nil && max(versions, kinds, metadata) > 1 {
-			first = pair[0]
-		}
+const templateHint = "; if this is a template, render it first, as 'helm template' does"
+
+var (
+	yamlMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+	// fromParser matches the problems whose lines the library counts from 0.
+	fromParser = regexp.MustCompile(`^did not find expected (?:key|'-'|node content|',' or|<document start>)`)
+	// unclosed matches the problems that show only after the line that has them.
+	unclosed      = regexp.MustCompile(`^(?:could not find expected ':'|found unexpected end of stream)`)
+	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)'`)
+	control       = regexp.MustCompile(`[^\t\r\n\x{85}\P{Cc}]`)
+)
+
+func (p *piece) yamlError(text []byte, err error) error {
+	problem := yamlMessage.FindStringSubmatch(err.Error())[2]
+	line := lineOfProblem(text, problem, err)
+	lines := bytes.SplitN(text, newline, line+2)
+	line = min(line, len(lines)-1)
+	switch err = fmt.Errorf("broken YAML: %s", problem); {
+	case strings.HasPrefix(problem, "exceeded max depth"):
+		err = errTooDeep
+	case bytes.Contains(lines[line], []byte("{{")):
+		err = fmt.Errorf("%w"+templateHint, err)
+	case hasPrefix(bytes.TrimLeft(lines[line], " "), "\t"):
+		err = fmt.Errorf("%w; indent with spaces, not tabs", err)
 	}
-	if kinds > 1 && metadata > 1 {
-		return first
-	}
-	return nil
+	return p.file.errorAt(p.fileLine(line), err)
 }
 
-// booleans are those of YAML 1.1, which is what Kubernetes reads.
-var booleans = map[string]bool{
-	"true": true, "True": true, "TRUE": true, "yes": true, "Yes": true, "YES": true, "y": true, "Y": true, "on": true, "On": true, "ON": true,
-	"false": false, "False": false, "FALSE": false, "no": false, "No": false, "NO": false, "n": false, "N": false, "off": false, "Off": false, "OFF": false,
+// lineOfProblem counts from 0. Version 3 of the library names the line where
+// the block around a mistake begins, and version 2 that of the mistake.
+func lineOfProblem(text []byte, problem string, err error) int {
+	if anchor := unknownAnchor.FindStringSubmatch(problem); anchor != nil {
+		before, _, _ := bytes.Cut(text, []byte("*"+anchor[1]))
+		return bytes.Count(before, newline)
+	}
+	if at := control.FindIndex(text); at != nil && strings.HasPrefix(problem, "control characters") {
+		return bytes.Count(text[:at[0]], newline)
+	}
+	if !unclosed.MatchString(problem) {
+		err = firstErrorOfV2(text, err)
+	}
+	match := yamlMessage.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(match[1]) // No line is given for the first.
+	if fromParser.MatchString(match[2]) {
+		return line
+	}
+	return max(line-1, 0)
 }
 
-func (w *jsonWriter) scalar(node *yaml.Node) {
-	if truth, ok := booleans[node.Value]; ok && (node.Style == 0 || node.Tag == "!!bool") {
-		w.text = strconv.AppendBool(w.text, truth)
-		return
-	}
-	switch node.Tag {
-	case "!!null":
-		w.text = append(w.text, "null"...)
-		return
-	case "!!int", "!!float":
-		if n, err := strconv.ParseInt(node.Value, 0, 64); err == nil {
-			w.text = strconv.AppendInt(w.text, n, 10)
-			return
-		}
-		if f, err := strconv.ParseFloat(node.Value, 64); err == nil && math.Abs(f) <= math.MaxFloat64 {
-			w.text = jsontext.AppendFloat(w.text, f, 64)
-			return
+func firstErrorOfV2(text []byte, otherwise error) error {
+	for parser := yamlv2.NewDecoder(bytes.NewReader(text)); ; {
+		var nothing struct{}
+		err := parser.Decode(&nothing)
+		if _, mistyped := errors.AsType[*yamlv2.TypeError](err); errors.Is(err, io.EOF) {
+			return otherwise
+		} else if err != nil && !mistyped {
+			return err
 		}
 	}
-	w.quote(node.Value)
-}
-
-func (w *jsonWriter) quote(text string) {
-	w.text, _ = jsontext.AppendQuote(w.text, text) // Its only error is for bytes that it has replaced.
 }

@@ -109,8 +109,8 @@ func keysUnder(folder string) keyRange {
 }
 
 // etcd calls etcd's JSON gateway, which spares the project its gRPC client.
-func (l *Lab) etcd(ctx context.Context, method string, keys keyRange, response any) error {
-	body, err := json.Marshal(keys)
+func (l *Lab) etcd(ctx context.Context, method string, message, response any) error {
+	body, err := json.Marshal(message)
 	if err != nil {
 		return err
 	}
