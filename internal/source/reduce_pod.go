@@ -10,7 +10,7 @@ func reducePodSpec(s *corev1.PodSpec) corev1.PodSpec {
 	return corev1.PodSpec{
 		InitContainers: each(s.InitContainers, reduceContainer),
 		Containers:     each(s.Containers, reduceContainer),
-		Volumes:        each(s.Volumes, reduceVolume),
+		Volumes:        reduceVolumes(s.Volumes),
 
 		Resources:        s.Resources,
 		Overhead:         s.Overhead,

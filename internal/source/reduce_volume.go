@@ -1,6 +1,21 @@
 package source
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// reduceVolumes drops the token that admission mounts in every pod. Its name is
+// random, and would keep replicas from sharing their list of volumes.
+func reduceVolumes(volumes []corev1.Volume) []corev1.Volume {
+	isToken := func(v corev1.Volume) bool { return v.Projected != nil && strings.HasPrefix(v.Name, "kube-api-access-") }
+	if slices.ContainsFunc(volumes, isToken) {
+		volumes = slices.DeleteFunc(slices.Clone(volumes), isToken)
+	}
+	return each(volumes, reduceVolume)
+}
 
 // reduceVolume keeps a volume's kind and, of a disk, what the scheduler needs to
 // count it against attach limits and to see two pods clash on it.

@@ -33,7 +33,7 @@ func readBlock(text []byte, syntax syntax) (json []byte, ok bool) {
 	} else {
 		ok = r.collection(0)
 	}
-	return r.text, ok && r.column < 0
+	return r.text, ok && r.column < 0 && bytes.HasSuffix(text, newline)
 }
 
 func (r *blockReader) advance() {
