@@ -1,0 +1,95 @@
+package drain_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/slackwater-dev/slackwater/internal/drain"
+	"github.com/slackwater-dev/slackwater/internal/fixture"
+	"github.com/slackwater-dev/slackwater/internal/nodestate"
+	"github.com/slackwater-dev/slackwater/internal/order"
+	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/test/lab/labtest"
+)
+
+func (s *scene) mark(node string) *nodestate.Drain {
+	s.t.Helper()
+	mark, err := nodestate.DrainOf(s.Node(s.t, node))
+	labtest.Must(s.t, err)
+	return mark
+}
+
+func TestDeadlineHoldsABudgetUntilTheLastMoment(t *testing.T) {
+	s := newQuietScene(t)
+	a, _ := s.pair(fixture.Deployment("db", 1, fixture.Grace(10)), fixture.MaxUnavailable("db", "0"), fixture.Deployment("web", 1, fixture.Grace(10)))
+
+	// It is killed on the way, since a resume must keep the instant.
+	p := s.Spawn(t, "drain", a, "--deadline", "30s")
+	p.WaitFor(t, "evicted "+s.name+"/web")
+	p.Kill()
+	start := s.mark(a).Deadline.Add(-30 * time.Second)
+	done := s.drain(0, a, "--deadline", "30s")
+
+	db := s.lives("db")[0]
+	if after := db.Signalled.Sub(start); after < 15*time.Second || after > 20*time.Second || db.Grace != 10*time.Second {
+		t.Errorf("db was signalled after %s with grace %s, want 15 s to 20 s and 10 s", after, db.Grace)
+	}
+	t.Logf("db was signalled after %s", db.Signalled.Sub(start))
+	if pod := done.Pods[0]; pod.How != result.Deleted || !pod.OverrodeBudget || pod.CutShort || done.Findings[0].Code != result.BudgetOverridden {
+		t.Errorf("got %+v and %+v", pod, done.Findings)
+	}
+}
+
+func TestDeadlineOvertakesEverythingElse(t *testing.T) {
+	s := newScene(t)
+	a := s.node("a", "4")
+	s.start(fixture.Deployment("slow", 1, fixture.Grace(300)), fixture.Deployment("guarded", 1, fixture.Grace(300), fixture.Class("high")))
+	labtest.Must(t, s.DenyEvictions(t.Context(), func(pod string) error {
+		if strings.HasPrefix(pod, s.name+"/guarded") {
+			return errors.New("not now")
+		}
+		return nil
+	}))
+
+	// There is no room, the balancers would take an hour, and a webhook objects.
+	done := s.drain(0, a, "--deadline", "60s", "--lb-wait", "1h", "--surge", "--until", "empty")
+	for _, pod := range done.Pods {
+		if !pod.CutShort || *pod.GraceSeconds < 1 || *pod.GraceSeconds >= 60 {
+			t.Errorf("got %+v", pod)
+		}
+	}
+	if len(done.Pods) != 2 || done.Pods[0].How != result.Deleted || done.Pods[0].OverrodeBudget {
+		t.Errorf("got %+v", done.Pods)
+	}
+}
+
+func TestDeadlineIsNoConsent(t *testing.T) {
+	s := newScene(t)
+	a, _ := s.pair(fixture.Pod("bare"), fixture.Deployment("web", 1))
+	s.says(s.run(3, "drain", a, "--deadline", "5s"), "bare stays: it needs --force")
+	if removed := s.removed(); len(removed) != 1 || *removed[0].GraceSeconds < 1 {
+		t.Errorf("want web alone removed, with some grace: %+v", removed)
+	}
+}
+
+func TestDeadlineAsTheControllerUsesIt(t *testing.T) {
+	s := newScene(t)
+	a, _ := s.pair(fixture.Pod("bare"), fixture.Deployment("db", 1), fixture.MinAvailable("db", "1"))
+	deadline := time.Now().Add(time.Hour)
+	request := drain.Request{Nodes: []string{a}, Policy: order.Policy{Deadline: deadline}, ConsentWhenDue: true, KeepBudgets: true}
+	done, err := s.drainInProcess(request, func(e drain.Event, clock *laterClock) {
+		if e.Kind == drain.Status && strings.Contains(e.Message, "needs --force") && clock.Now().Before(deadline.Add(-time.Minute)) {
+			clock.skip(deadline.Sub(clock.Now()) - 33*time.Second)
+		} else if e.Kind == drain.Gone {
+			clock.skip(2 * time.Minute)
+		}
+	})
+	if done == nil || !strings.Contains(done.Reason, "the deadline passed") {
+		t.Fatalf("got %+v, %v", done, err)
+	}
+	if bare, db := done.Pods[0], done.Pods[1]; bare.SignalledAt == nil || deadline.Sub(*bare.SignalledAt) > 33*time.Second || db.How != result.Remains {
+		t.Errorf("want the bare pod signalled at its last moment, and the budget kept: %+v", done.Pods)
+	}
+}

@@ -1,0 +1,142 @@
+package drain_test
+
+import (
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/slackwater-dev/slackwater/internal/fixture"
+	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/test/lab/standin"
+)
+
+func TestSurgeLeavesNoGap(t *testing.T) {
+	s := newScene(t)
+	slow := startsIn("2s")
+	scaler := &autoscalingv2.HorizontalPodAutoscaler{
+		ObjectMeta: metav1.ObjectMeta{Namespace: fixture.Namespace, Name: "scaled"},
+		Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
+			ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: "scaled"}, MaxReplicas: 1,
+		},
+	}
+	a, _ := s.pair(
+		fixture.Deployment("plain", 1, slow),
+		fixture.Deployment("floor", 1, slow), fixture.Deployment("loose", 1, slow), fixture.Deployment("scaled", 1, slow),
+		fixture.MinAvailable("floor", "1"), fixture.MaxUnavailable("loose", "1"), scaler,
+	)
+
+	for _, pod := range s.drain(0, a, "--surge", "--fail-on", "disruptive").Pods {
+		if pod.How != result.Surged {
+			t.Errorf("%s was %s", pod.Pod, pod.How)
+		}
+	}
+	for _, app := range []string{"plain", "floor", "loose", "scaled"} {
+		if lowest, made := s.lowest(app), len(s.lives(app)); lowest != 1 || made != 2 {
+			t.Errorf("%s fell to %d ready pods and had %d in all, want 1 and 2", app, lowest, made)
+		}
+	}
+	s.becomes(s.strays)
+}
+
+func TestSurgeKeepsToMaxSurgeAndMinReadySeconds(t *testing.T) {
+	s := newScene(t)
+	a, _ := s.pair(fixture.With(fixture.Deployment("web", 3), func(d *appsv1.Deployment) {
+		d.Spec.MinReadySeconds = 2
+		d.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: new(intstr.FromInt32(1))}
+	}))
+	s.run(0, "drain", a, "--surge")
+
+	fresh := s.lives("web")[3:]
+	for i, eviction := range s.removed() {
+		// A condition's time is cut to the second.
+		if waited := eviction.Time.Sub(fresh[i].Ready); waited < time.Second {
+			t.Errorf("%s was evicted %s after its replacement was Ready", eviction.Pod, waited)
+		}
+		if i+1 < len(fresh) && fresh[i+1].Bound.Before(eviction.Time) {
+			t.Errorf("%s was started while %s was still released", fresh[i+1].Pod, eviction.Pod)
+		}
+	}
+}
+
+func TestSurgeNeverRunsTwoCopiesUnderRecreate(t *testing.T) {
+	s := newScene(t)
+	a, _ := s.pair(fixture.With(fixture.Deployment("db", 1), func(d *appsv1.Deployment) { d.Spec.Strategy.Type = appsv1.RecreateDeploymentStrategyType }))
+	done := s.drain(0, a, "--surge")
+	if done.Pods[0].How != result.Evicted || !slices.ContainsFunc(done.Plan.Findings, func(f result.Finding) bool { return f.Code == result.SurgeRefused }) {
+		t.Errorf("got %+v and %+v", done.Pods, done.Plan.Findings)
+	}
+}
+
+// wantPutBack checks that the old pod is its ReplicaSet's only one again, and has never stopped.
+func wantPutBack(s *scene) {
+	s.t.Helper()
+	s.becomes(s.strays)
+	s.until("the replacement is removed", func() bool { return len(s.pods("web")) == 1 })
+	if old, pod := s.lives("web")[0], s.pods("web")[0]; pod.UID != old.UID || !old.Signalled.IsZero() || metav1.GetControllerOf(&pod) == nil {
+		s.t.Errorf("the old pod does not serve as before: %+v, %+v", old, pod.ObjectMeta)
+	}
+}
+
+func TestSurgeGivesUpAtTheProgressDeadline(t *testing.T) {
+	s := newScene(t)
+	a := s.node("a", "4")
+	s.startByHand(fixture.With(fixture.Deployment("web", 1), func(d *appsv1.Deployment) { d.Spec.ProgressDeadlineSeconds = new(int32(3)) }))
+	s.node("b", "4")
+	s.says(s.run(3, "drain", a, "--surge"), "progressDeadlineSeconds")
+	wantPutBack(s)
+}
+
+func TestSurgeIsUndoneByCtrlC(t *testing.T) {
+	s := newScene(t)
+	_, p := halfDrained(s, "--surge")
+	p.Signal(t, os.Interrupt)
+	s.ends(3, p)
+	wantPutBack(s)
+}
+
+func TestSurgeLeavesNoOrphanAfterAKill(t *testing.T) {
+	t.Parallel()
+	for name, clear := range map[string]func(s *scene, node string){
+		"uncordon": func(s *scene, node string) {
+			s.says(s.run(0, "plan", "drain", node, "-o", "json"), "surge-orphan")
+			s.says(s.run(0, "uncordon", node), "back in its ReplicaSet")
+			wantPutBack(s)
+		},
+		"drain without flags": func(s *scene, node string) {
+			p := s.Spawn(s.t, "drain", node)
+			s.wantWaiting(p, "its replacement is not available yet")
+			s.kubectl("annotate", "--overwrite", "pods", "-l", "pod-template-hash", standin.StartAnnotation+"=0s")
+			s.says(s.ends(0, p), "1 pod surged")
+			if s.lowest("web") != 1 {
+				s.t.Error("web had no ready pod for a while")
+			}
+		},
+		"deleting the Deployment": func(s *scene, _ string) {
+			s.kubectl("delete", "deployment", "web")
+			s.until("the released pod is collected", func() bool { return len(s.pods("web")) == 0 })
+		},
+		"uncordon after a rollout": func(s *scene, node string) {
+			s.kubectl("patch", "deployment", "web", `-p={"spec":{"template":{"metadata":{"annotations":{"`+standin.StartAnnotation+`":"0s"}}}}}`)
+			s.kubectl("rollout", "status", "deployment/web")
+			s.run(0, "uncordon", node)
+			s.until("the old version is gone", func() bool { return len(s.PodsOn(s.t, node)) == 0 })
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t)
+			a, p := halfDrained(s, "--surge")
+			p.Kill()
+			if len(s.strays()) != 1 {
+				t.Fatalf("want one released pod, got %q", s.strays())
+			}
+			clear(s, a)
+			s.becomes(s.strays)
+		})
+	}
+}
