@@ -53,6 +53,7 @@ linters:
             - "**/internal/audit/**"
             - "**/internal/budget/**"
             - "**/internal/cluster/**"
+            - "**/internal/headroom/**"
             - "**/internal/ledger/**"
             - "**/internal/nodestate/**"
             - "**/internal/order/**"

@@ -61,3 +61,15 @@ controller:
   # Replaces the default, which prefers separate nodes that are not spot.
   affinity: {}
   podAnnotations: {}
+
+headroom:
+  priorityClass:
+    create: true
+    name: slackwater-placeholder
+    # Kubernetes lets no class change its value, so give a new name with a new value.
+    value: -10
+  image: registry.k8s.io/pause:3.10
+  autoscalerCutoff: -10
+  autoscalerWait: 5m
+  # For one hour, in any one currency: {cpu: 0.0445, gib: 0.0049, nodes: {m7i.large: 0.1008, default: 0.2}}
+  prices: {}

@@ -23,6 +23,7 @@ func newControllerCommand() *cobra.Command {
 	flags.Lookup("namespace").Usage = "The controller's own namespace, which holds its Lease and the placeholders"
 	flags.BoolVar(&opts.LeaderElect, "leader-elect", true, "Act only while holding the Lease, so that a second replica can stand by")
 	flags.DurationVar(&opts.LeaseDuration, "leader-elect-lease-duration", 8*time.Second, "How long a standby waits for a leader that has died")
+	addHeadroomFlags(flags, &opts.Headroom)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if opts.LeaseDuration < 2*time.Second {
 			return usageError(cmd, fmt.Errorf("--leader-elect-lease-duration is %s: give 2s or more", opts.LeaseDuration))

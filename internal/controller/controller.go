@@ -18,6 +18,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/slackwater-dev/slackwater/api/v1alpha1"
+	"github.com/slackwater-dev/slackwater/internal/headroom"
 	"github.com/slackwater-dev/slackwater/internal/respond"
 	"github.com/slackwater-dev/slackwater/internal/source"
 )
@@ -44,10 +45,12 @@ type Options struct {
 
 	// An address of "0" turns its listener off.
 	MetricsAddress, ProbeAddress string
+	// Headroom takes its namespace from Namespace.
+	Headroom headroom.Config
 }
 
 // parts are the controller's jobs. Each adds its reconcilers to the manager.
-var parts = []func(context.Context, manager.Manager, *view, Options) error{}
+var parts = []func(context.Context, manager.Manager, *view, Options) error{addHeadrooms}
 
 // Run runs the controller until ctx ends, or until it loses the Lease. It logs to the context's logger.
 func Run(ctx context.Context, config *rest.Config, opts Options) error {

@@ -41,6 +41,8 @@ type Options struct {
 	DoNotDisrupt bool
 	// First says that no pod of the workload is bound yet, so that there is none to stay near.
 	First bool
+	// Blind leaves out where the workload's pods run now, for a template that stays the same as they move.
+	Blind bool
 }
 
 // Template returns a placeholder that takes the room of an admitted pod, and may

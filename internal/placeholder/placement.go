@@ -1,11 +1,8 @@
 package placeholder
 
 import (
-	"maps"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -16,10 +13,7 @@ import (
 
 // placeLike gives spec the placement of pod, which it takes apart.
 func placeLike(spec *corev1.PodSpec, snapshot *cluster.Snapshot, pod *corev1.Pod, opts Options) {
-	r := rewriter{pod: pod, group: &metav1.LabelSelector{MatchLabels: opts.Labels}}
-	if namespace := snapshot.Namespaces.Get("", pod.Namespace); namespace != nil {
-		r.namespace = namespace.Labels
-	}
+	r := rewriter{snapshot: snapshot, pod: pod, group: &metav1.LabelSelector{MatchLabels: opts.Labels}}
 	for _, term := range cluster.AffinityTerms(&pod.Spec) {
 		if len(term.Namespaces) == 0 && term.NamespaceSelector == nil {
 			term.Namespaces = []string{pod.Namespace}
@@ -28,16 +22,18 @@ func placeLike(spec *corev1.PodSpec, snapshot *cluster.Snapshot, pod *corev1.Pod
 		term.MatchLabelKeys, term.MismatchLabelKeys = nil, nil
 	}
 	stated := ptr.Deref(pod.Spec.Affinity, corev1.Affinity{})
-	affinity := corev1.Affinity{
-		NodeAffinity:    stated.NodeAffinity,
-		PodAffinity:     r.attraction(stated.PodAffinity, opts.First),
-		PodAntiAffinity: r.repulsion(stated.PodAntiAffinity),
-	}
+	repulsion, shunned := r.repulsion(stated.PodAntiAffinity)
+	affinity := corev1.Affinity{NodeAffinity: stated.NodeAffinity, PodAffinity: r.attraction(stated.PodAffinity, opts.First), PodAntiAffinity: repulsion}
 	if affinity != (corev1.Affinity{}) {
 		spec.Affinity = &affinity
 	}
 	spec.NodeSelector, spec.Tolerations, spec.SchedulerName = pod.Spec.NodeSelector, pod.Spec.Tolerations, pod.Spec.SchedulerName
 	spec.TopologySpreadConstraints = r.spreads()
+	if !opts.Blind {
+		for _, term := range shunned {
+			Avoid(spec, snapshot, term.TopologyKey, occupied(snapshot, term)...)
+		}
+	}
 	for _, volume := range boundVolumes(snapshot, pod) {
 		if reach := volume.Spec.NodeAffinity; reach != nil && reach.Required != nil {
 			Confine(spec, reach.Required.NodeSelectorTerms...)
@@ -47,9 +43,9 @@ func placeLike(spec *corev1.PodSpec, snapshot *cluster.Snapshot, pod *corev1.Pod
 
 // rewriter turns a pod's rules about its own kind into rules about a group of placeholders.
 type rewriter struct {
-	pod       *corev1.Pod
-	namespace labels.Set
-	group     *metav1.LabelSelector
+	pod      *corev1.Pod
+	snapshot *cluster.Snapshot
+	group    *metav1.LabelSelector
 }
 
 func matches(selector *metav1.LabelSelector, set labels.Set) bool {
@@ -58,8 +54,12 @@ func matches(selector *metav1.LabelSelector, set labels.Set) bool {
 }
 
 func (r rewriter) selectsItself(term corev1.PodAffinityTerm) bool {
-	inScope := slices.Contains(term.Namespaces, r.pod.Namespace) || matches(term.NamespaceSelector, r.namespace)
-	return inScope && matches(term.LabelSelector, r.pod.Labels)
+	return reaches(r.snapshot, term, r.pod.Namespace) && matches(term.LabelSelector, r.pod.Labels)
+}
+
+func reaches(snapshot *cluster.Snapshot, term corev1.PodAffinityTerm, name string) bool {
+	namespace := ptr.Deref(snapshot.Namespaces.Get("", name), corev1.Namespace{})
+	return slices.Contains(term.Namespaces, name) || matches(term.NamespaceSelector, namespace.Labels)
 }
 
 func (r rewriter) onGroup(terms []corev1.PodAffinityTerm) (repeats []corev1.PodAffinityTerm) {
@@ -97,24 +97,6 @@ func (r rewriter) attraction(stated *corev1.PodAffinity, first bool) *corev1.Pod
 	}
 }
 
-func (r rewriter) repulsion(stated *corev1.PodAntiAffinity) *corev1.PodAntiAffinity {
-	terms := ptr.Deref(stated, corev1.PodAntiAffinity{})
-	required := terms.RequiredDuringSchedulingIgnoredDuringExecution
-	// Pod Security forbids a host port, but its effect can be had: one such pod a node.
-	if own := lastingLabels(r.pod); hasHostPort(r.pod) && len(own) > 0 {
-		required = append(required, corev1.PodAffinityTerm{
-			LabelSelector: &metav1.LabelSelector{MatchLabels: own}, Namespaces: []string{r.pod.Namespace}, TopologyKey: corev1.LabelHostname,
-		})
-	}
-	if stated == nil && required == nil {
-		return nil
-	}
-	return &corev1.PodAntiAffinity{
-		RequiredDuringSchedulingIgnoredDuringExecution:  append(required, r.onGroup(required)...),
-		PreferredDuringSchedulingIgnoredDuringExecution: r.withRepeats(terms.PreferredDuringSchedulingIgnoredDuringExecution),
-	}
-}
-
 // spreads leaves out a spread over other pods: none can count beyond its own namespace.
 func (r rewriter) spreads() (spreads []corev1.TopologySpreadConstraint) {
 	for _, spread := range r.pod.Spec.TopologySpreadConstraints {
@@ -124,24 +106,6 @@ func (r rewriter) spreads() (spreads []corev1.TopologySpreadConstraint) {
 		}
 	}
 	return spreads
-}
-
-// lastingLabels leaves out those that differ between the pods of one workload.
-func lastingLabels(pod *corev1.Pod) map[string]string {
-	lasting := maps.Clone(pod.Labels)
-	for _, key := range []string{
-		appsv1.DefaultDeploymentUniqueLabelKey, appsv1.StatefulSetRevisionLabel, appsv1.StatefulSetPodNameLabel, appsv1.PodIndexLabel,
-		batchv1.JobCompletionIndexAnnotation, corev1.LabelTopologyZone, corev1.LabelTopologyRegion,
-	} {
-		delete(lasting, key)
-	}
-	return lasting
-}
-
-func hasHostPort(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers), func(c corev1.Container) bool {
-		return slices.ContainsFunc(c.Ports, func(port corev1.ContainerPort) bool { return port.HostPort != 0 })
-	})
 }
 
 func boundVolumes(snapshot *cluster.Snapshot, pod *corev1.Pod) (volumes []*corev1.PersistentVolume) {

@@ -3,6 +3,8 @@ package source
 import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/nodestate"
 )
 
 func reduceDeployment(d *appsv1.Deployment) *appsv1.Deployment {
@@ -26,9 +28,14 @@ func reduceDeployment(d *appsv1.Deployment) *appsv1.Deployment {
 			UnavailableReplicas: d.Status.UnavailableReplicas,
 			TerminatingReplicas: d.Status.TerminatingReplicas,
 			Conditions: each(d.Status.Conditions, func(c *appsv1.DeploymentCondition) appsv1.DeploymentCondition {
-				return appsv1.DeploymentCondition{
+				kept := appsv1.DeploymentCondition{
 					Type: c.Type, Status: c.Status, Reason: c.Reason, LastUpdateTime: c.LastUpdateTime, LastTransitionTime: c.LastTransitionTime,
 				}
+				// Why our own placeholders are refused, which a Headroom's status repeats.
+				if c.Type == appsv1.DeploymentReplicaFailure && d.Labels[nodestate.HeadroomLabel] != "" {
+					kept.Message = c.Message
+				}
+				return kept
 			}),
 		},
 	}

@@ -44,6 +44,7 @@ spec:
             - controller
             - --namespace={{ .Release.Namespace }}
             - --leader-elect-lease-duration={{ $values.leaseDuration }}
+            {{- include "slackwater.headroomArgs" . | nindent 12 }}
           ports:
             - {name: metrics, containerPort: 8080}
             - {name: probes, containerPort: 8081}

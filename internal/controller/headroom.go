@@ -1,0 +1,107 @@
+package controller
+
+import (
+	"context"
+	"time"
+
+	"github.com/go-logr/logr"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/slackwater-dev/slackwater/api/v1alpha1"
+	"github.com/slackwater-dev/slackwater/internal/headroom"
+)
+
+const (
+	// After a pass, the controller rests for twice as long as it took, within these bounds.
+	leastRest, mostRest = 200 * time.Millisecond, 3 * time.Second
+	// longestSleep bounds the harm of a timer that drifts from the wall clock.
+	longestSleep = 10 * time.Minute
+)
+
+// headrooms reconciles all Headrooms in one pass. Any pod or node can change
+// what any of them can use, and loading the scheduler model costs far more than
+// asking it, so a queue with a key for each would only repeat that work.
+type headrooms struct {
+	view    *view
+	config  headroom.Config
+	writer  *headroomWriter
+	metrics *headroomMetrics
+	changed bell
+	dryRun  bool
+}
+
+func addHeadrooms(_ context.Context, mgr manager.Manager, view *view, opts Options) error {
+	r := &headrooms{
+		view: view, config: opts.Headroom, changed: newBell(), metrics: newHeadroomMetrics(),
+		writer: newHeadroomWriter(mgr.GetClient()), dryRun: opts.DryRun,
+	}
+	r.config.Namespace = opts.Namespace
+	notify := func(any) { r.changed.ring() }
+	for _, informer := range view.informers {
+		if _, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+			AddFunc: notify, UpdateFunc: func(_, o any) { notify(o) }, DeleteFunc: notify,
+		}); err != nil {
+			return err
+		}
+	}
+	if err := metrics.Registry.Register(r.metrics); err != nil {
+		return err
+	}
+	return mgr.Add(r)
+}
+
+// Start runs while this replica leads, from when the caches are full.
+func (r *headrooms) Start(ctx context.Context) error {
+	ctx = logr.NewContext(ctx, logr.FromContextOrDiscard(ctx).WithName("headroom"))
+	for ctx.Err() == nil {
+		began := time.Now()
+		wake := r.pass(ctx)
+		select {
+		case <-time.After(min(max(2*time.Since(began), leastRest), mostRest)):
+		case <-ctx.Done():
+		}
+		r.changed.wait(ctx, wake)
+	}
+	return nil
+}
+
+// pass returns when the next is due if nothing changes.
+func (r *headrooms) pass(ctx context.Context) (wake time.Time) {
+	began := time.Now()
+	wake = began.Add(longestSleep)
+	if len(list[*v1alpha1.Headroom](r.view)) == 0 {
+		r.metrics.publish(nil)
+		return wake
+	}
+	defer func() { r.metrics.passes.Observe(time.Since(began).Seconds()) }()
+
+	snapshot := r.view.Snapshot()
+	var intents []*headroom.Intent
+	for _, h := range snapshot.Headrooms {
+		if h.DeletionTimestamp == nil {
+			intents = append(intents, headroom.Want(snapshot, h, r.config))
+		}
+	}
+	if r.dryRun {
+		for _, in := range intents {
+			in.Withhold()
+		}
+	}
+	// Room is asked for first, since it does not wait on the model.
+	failures := r.writer.writeObjects(ctx, intents)
+	survey, err := headroom.NewSurvey(snapshot, nil)
+	if err != nil {
+		logr.FromContextOrDiscard(ctx).Error(err, "cannot load the scheduler model, so no status is written")
+		return wake
+	}
+	reports := make([]headroom.Report, len(intents))
+	for i, in := range intents {
+		reports[i] = survey.Assess(in, failures[i])
+		wake = sooner(wake, in.Wake)
+	}
+	r.metrics.publish(reports)
+	r.writer.writeStatuses(ctx, intents, reports)
+	return sooner(wake, r.writer.nextRetry())
+}

@@ -1,0 +1,112 @@
+package headroom
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/slackwater-dev/slackwater/internal/admission"
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/words"
+)
+
+// caveats are the ways in which the room may serve less well than the numbers say. Some are nil.
+func (a *assessment) caveats(u usable) []*reason {
+	caveats := []*reason{a.overCap(), a.oddClass(), a.resized(), a.crowdsOut(), a.prefers(), a.spreadOutlivesLoss(), a.unmodelled()}
+	if u.unproven {
+		caveats = append(caveats, because("OrderMatters", "With the spread and affinity of %s, the scheduler's choice of nodes could leave fewer usable. There are too many choices to check.", a.target.name))
+	}
+	return caveats
+}
+
+func (a *assessment) overCap() *reason {
+	if limit := a.Headroom.Spec.MaxPods; limit != nil && a.uncapped > *limit {
+		return because("Capped", "The amount would be %d, but maxPods is %d.", a.uncapped, *limit)
+	}
+	return nil
+}
+
+func (a *assessment) oddClass() *reason {
+	const code = "PlaceholderClass"
+	switch class := admission.Class(a.snapshot, a.config.Class); {
+	case class == nil:
+		return nil
+	case class.Value < a.config.Cutoff || class.Value >= 0:
+		return because(code, "The placeholders' priority is %d. Give them one from %d to -1: below, the autoscaler ignores them; above, ordinary pods cannot displace them.",
+			class.Value, a.config.Cutoff)
+	case ptr.Deref(class.PreemptionPolicy, corev1.PreemptLowerPriority) != corev1.PreemptNever:
+		return because(code, "PriorityClass %s lets placeholders preempt. Create it again with preemptionPolicy Never.", class.Name)
+	}
+	return nil
+}
+
+// resized finds a placeholder that admission gave other requests than its owner asked for, as GKE Autopilot does.
+func (a *assessment) resized() *reason {
+	if len(a.reserved) == 0 {
+		return nil
+	}
+	pod := newest(a.reserved)
+	owner, found := a.snapshot.OwnerOf(pod)
+	if !found {
+		return nil
+	}
+	asked, got := cluster.Requests(&corev1.Pod{Spec: owner.Template.Spec}), cluster.Requests(pod)
+	for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
+		if asked[name] != got[name] {
+			return because("RequestsChanged", "Admission gave each placeholder %s %s where %s was asked for. The metrics and the cost count what was given.",
+				cluster.Format(name, got[name]), name, cluster.Format(name, asked[name]))
+		}
+	}
+	return nil
+}
+
+// crowdsOut finds a DaemonSet pod, such as an image puller, that waits for room which it cannot take from a placeholder.
+func (a *assessment) crowdsOut() *reason {
+	for _, daemon := range a.stuckDaemons {
+		if cluster.MayPreempt(daemon) && cluster.Priority(daemon) > a.priority {
+			continue
+		}
+		admits := admitting(daemon)
+		if i := slices.IndexFunc(a.reserved, func(pod *corev1.Pod) bool { return admits(a.scheduler.Node(pod.Spec.NodeName)) }); i >= 0 {
+			return because("CrowdsOutDaemonSet", "%s is Pending, and cannot displace the placeholders on %s. Give %s a class above %d that may preempt.",
+				ref.To(daemon), a.reserved[i].Spec.NodeName, cluster.ControllerOf(daemon), a.priority)
+		}
+	}
+	return nil
+}
+
+func (a *assessment) prefers() *reason {
+	affinity := ptr.Deref(a.target.pod.Spec.Affinity, corev1.Affinity{})
+	if len(ptr.Deref(affinity.NodeAffinity, corev1.NodeAffinity{}).PreferredDuringSchedulingIgnoredDuringExecution) == 0 &&
+		len(ptr.Deref(affinity.PodAffinity, corev1.PodAffinity{}).PreferredDuringSchedulingIgnoredDuringExecution) == 0 {
+		return nil
+	}
+	return because("SoftPreference", "The affinity of %s is only preferred, so its pods take free room anywhere before they displace a placeholder. "+
+		"Where the place matters, make it required.", a.target.name)
+}
+
+func (a *assessment) spreadOutlivesLoss() *reason {
+	if a.domains == nil {
+		return nil
+	}
+	for _, spread := range a.scheduler.RulesOf(a.target.pod).Spreads {
+		if ptr.Deref(spread.NodeTaintsPolicy, corev1.NodeInclusionPolicyIgnore) == corev1.NodeInclusionPolicyIgnore &&
+			(spread.TopologyKey == a.domains.key || spread.TopologyKey == corev1.LabelHostname) {
+			return because("SpreadCountsLostNodes", "The spread of %s over %s counts dead nodes until their Node objects are deleted, which can hold its replacements back. "+
+				"Set nodeTaintsPolicy: Honor on it.", a.target.name, spread.TopologyKey)
+		}
+	}
+	return nil
+}
+
+func (a *assessment) unmodelled() *reason {
+	switch pod := a.target.pod; {
+	case !a.scheduler.Handles(pod):
+		return because("NotModelled", "Usable is what the default scheduler would do, but %s uses %s.", a.target.name, pod.Spec.SchedulerName)
+	case len(pod.Spec.ResourceClaims) > 0:
+		return because("NotModelled", "Placeholders hold no device for the %s of %s.", words.Count(len(pod.Spec.ResourceClaims), "resource claim"), a.target.name)
+	}
+	return nil
+}

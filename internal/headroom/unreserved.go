@@ -1,0 +1,80 @@
+package headroom
+
+import (
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/admission"
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/words"
+)
+
+// jobPatience is how long a Job may take to make its pods. It tells of a refusal only in events.
+const jobPatience = 30 * time.Second
+
+// unreserved says why fewer placeholders have a node than are desired, if so.
+func (a *assessment) unreserved() *reason {
+	missing := int(a.status.Desired) - len(a.reserved)
+	if missing <= 0 {
+		return nil
+	}
+	if missing > len(a.pending) {
+		if refused := a.refused(); refused != nil {
+			return refused
+		}
+	}
+	filling := because("Filling", "The placeholders are being made.")
+	if len(a.pending) == 0 {
+		return filling
+	}
+	oldest := a.pending[0]
+	attempt := a.scheduler.Try(oldest)
+	// The scheduler may see an obstacle that the model does not, so a long wait is never just filling.
+	young := oldest.CreationTimestamp.IsZero() || a.before(oldest.CreationTimestamp.Add(a.config.NodeWait))
+	subject := words.Count(len(a.pending), "placeholder") + words.Agree(len(a.pending), " has", " have") + " no node"
+	if !slices.ContainsFunc(roomFor(a.scheduler, oldest, nil).nodes, attempt.Fits) {
+		subject += ": " + attempt.Explain()
+	} else if young {
+		return filling
+	}
+	switch {
+	case cluster.Priority(oldest) < a.config.Cutoff:
+		return because("BelowCutoff", "%s. The autoscaler adds none for their priority of %d, which is below its cutoff of %d. "+
+			"Raise the priority, or set --autoscaler-cutoff if yours is lower.", subject, cluster.Priority(oldest), a.config.Cutoff)
+	case young:
+		return because("WaitingForNodes", "%s. The node autoscaler should add one.", subject)
+	default:
+		return because("NoAutoscalerReply", "%s. None has come since %s. Check that an autoscaler runs, and has a node group with room to grow that suits them.",
+			subject, stamp(oldest.CreationTimestamp.Time))
+	}
+}
+
+// refused says why placeholders are not even created, if anything does.
+func (a *assessment) refused() *reason {
+	const code = "PlaceholdersRefused"
+	for _, deployment := range owned(a.Intent, a.snapshot.Deployments) {
+		for _, c := range deployment.Status.Conditions {
+			if c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue {
+				return because(code, "The API server refuses the placeholders of Deployment %s/%s: %s", deployment.Namespace, deployment.Name, c.Message)
+			}
+		}
+	}
+	template := a.template()
+	template.Namespace = a.config.Namespace
+	pod, refusal := admission.Admit(a.snapshot, &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec})
+	if refusal == nil {
+		_, refusal = a.withinQuota([]*corev1.Pod{pod})
+	}
+	if refusal != nil {
+		return because(code, "The API server refuses the placeholders: %s. %s", refusal.Reason, refusal.Remedy)
+	}
+	for _, job := range owned(a.Intent, a.snapshot.Jobs) {
+		if job.Status.Active < remaining(job) && !a.before(job.CreationTimestamp.Add(jobPatience)) {
+			return because(code, "Job %[1]s/%[2]s has not made all its placeholders. 'kubectl describe -n %[1]s job/%[2]s' says why.", job.Namespace, job.Name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,50 @@
+package headroom
+
+import (
+	"slices"
+
+	"github.com/distribution/reference"
+	corev1 "k8s.io/api/core/v1"
+)
+
+// warm counts the placeholders on nodes that need not pull the workload's
+// images. The scheduler displaces the youngest first, which is often on a new node.
+func (a *assessment) warm() *int32 {
+	if a.target.workload.Object == nil {
+		return nil
+	}
+	var count int32
+	wanted, warm := imagesOf(a.target.pod), map[string]bool{}
+	for _, pod := range a.reserved {
+		node := pod.Spec.NodeName
+		if _, known := warm[node]; !known {
+			warm[node] = !slices.ContainsFunc(wanted, func(image string) bool { return !a.hasImage(node, image) })
+		}
+		if warm[node] {
+			count++
+		}
+	}
+	return &count
+}
+
+// hasImage asks the pods too, since a node lists only its 50 largest images.
+func (s *Survey) hasImage(node, image string) bool {
+	if slices.ContainsFunc(s.cluster.PodsOn(node), func(pod *corev1.Pod) bool {
+		return pod.Status.Phase == corev1.PodRunning && slices.Contains(imagesOf(pod), image)
+	}) {
+		return true
+	}
+	if full, err := reference.ParseDockerRef(image); err == nil {
+		image = full.String()
+	}
+	return slices.ContainsFunc(s.cluster.Node(node).Status.Images, func(has corev1.ContainerImage) bool { return slices.Contains(has.Names, image) })
+}
+
+func imagesOf(pod *corev1.Pod) (images []string) {
+	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
+		for i := range containers {
+			images = append(images, containers[i].Image)
+		}
+	}
+	return images
+}

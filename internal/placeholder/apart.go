@@ -1,0 +1,97 @@
+package placeholder
+
+import (
+	"maps"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+)
+
+// repulsion returns the placeholder's anti-affinity, and the required terms that
+// select the workload itself, which it only prefers to keep.
+//
+// Requiring those would also bar the workload from the placeholder's node. Its pod
+// would preempt the placeholder, but before 1.37 the scheduler can then fail to try
+// it again for five minutes (kubernetes/kubernetes#134393, #139135).
+func (r rewriter) repulsion(stated *corev1.PodAntiAffinity) (_ *corev1.PodAntiAffinity, shunned []corev1.PodAffinityTerm) {
+	terms := ptr.Deref(stated, corev1.PodAntiAffinity{})
+	required := terms.RequiredDuringSchedulingIgnoredDuringExecution
+	// Pod Security forbids a host port, but its effect can be had: one such pod a node.
+	if own := lastingLabels(r.pod); hasHostPort(r.pod) && len(own) > 0 {
+		required = append(required, corev1.PodAffinityTerm{
+			LabelSelector: &metav1.LabelSelector{MatchLabels: own}, Namespaces: []string{r.pod.Namespace}, TopologyKey: corev1.LabelHostname,
+		})
+	}
+	if stated == nil && required == nil {
+		return nil, nil
+	}
+	preferred := r.withRepeats(terms.PreferredDuringSchedulingIgnoredDuringExecution)
+	for _, term := range required {
+		if r.selectsItself(term) {
+			shunned, preferred = append(shunned, term), append(preferred, corev1.WeightedPodAffinityTerm{Weight: 100, PodAffinityTerm: term})
+		}
+	}
+	return &corev1.PodAntiAffinity{
+		RequiredDuringSchedulingIgnoredDuringExecution:  append(slices.DeleteFunc(required, r.selectsItself), r.onGroup(shunned)...),
+		PreferredDuringSchedulingIgnoredDuringExecution: preferred,
+	}, shunned
+}
+
+// occupied returns the domains that have a pod which the term selects, sorted.
+func occupied(snapshot *cluster.Snapshot, term corev1.PodAffinityTerm) []string {
+	selector, _ := metav1.LabelSelectorAsSelector(term.LabelSelector) // It has matched the pod, so it parses.
+	pods := snapshot.Pods
+	if term.NamespaceSelector == nil && len(term.Namespaces) == 1 {
+		pods = pods.In(term.Namespaces[0])
+	}
+	domains := map[string]bool{}
+	for _, pod := range pods {
+		if !selector.Matches(labels.Set(pod.Labels)) || !cluster.Active(pod) || !reaches(snapshot, term, pod.Namespace) {
+			continue
+		}
+		if node := snapshot.Node(pod.Spec.NodeName); node != nil && node.Labels[term.TopologyKey] != "" {
+			domains[node.Labels[term.TopologyKey]] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(domains))
+}
+
+// Avoid keeps a placeholder out of these domains, if CanAvoid.
+func Avoid(spec *corev1.PodSpec, snapshot *cluster.Snapshot, key string, domains ...string) {
+	if len(domains) > 0 && CanAvoid(snapshot, key) {
+		Confine(spec, corev1.NodeSelectorTerm{
+			MatchExpressions: []corev1.NodeSelectorRequirement{{Key: key, Operator: corev1.NodeSelectorOpNotIn, Values: domains}},
+		})
+	}
+}
+
+// CanAvoid is false for nodes under Karpenter, which ignores a pod whose node affinity mentions a host name.
+func CanAvoid(snapshot *cluster.Snapshot, key string) bool {
+	return key != corev1.LabelHostname ||
+		!slices.ContainsFunc(snapshot.Nodes, func(node *corev1.Node) bool { return node.Labels["karpenter.sh/nodepool"] != "" })
+}
+
+// lastingLabels leaves out those that differ between the pods of one workload.
+func lastingLabels(pod *corev1.Pod) map[string]string {
+	lasting := maps.Clone(pod.Labels)
+	for _, key := range []string{
+		appsv1.DefaultDeploymentUniqueLabelKey, appsv1.StatefulSetRevisionLabel, appsv1.StatefulSetPodNameLabel, appsv1.PodIndexLabel,
+		batchv1.JobCompletionIndexAnnotation, corev1.LabelTopologyZone, corev1.LabelTopologyRegion,
+	} {
+		delete(lasting, key)
+	}
+	return lasting
+}
+
+func hasHostPort(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers), func(c corev1.Container) bool {
+		return slices.ContainsFunc(c.Ports, func(port corev1.ContainerPort) bool { return port.HostPort != 0 })
+	})
+}

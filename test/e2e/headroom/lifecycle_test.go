@@ -1,0 +1,130 @@
+package headroom_test
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/fixture"
+	"github.com/slackwater-dev/slackwater/internal/nodestate"
+	"github.com/slackwater-dev/slackwater/test/e2e/headroom/headroomtest"
+	"github.com/slackwater-dev/slackwater/test/lab/binaries"
+	"github.com/slackwater-dev/slackwater/test/lab/labtest"
+)
+
+// Every Headroom of the earlier cases is still there: satisfied, waiting or broken.
+func testIdleWritesNothing(t *testing.T, p pool, controller *headroomtest.Controller) {
+	const passes = "slackwater_headroom_pass_duration_seconds_count"
+	p.Create(t, p.node("", "1"))
+	labtest.Eventually(t, func() error {
+		before, writes := controller.Metrics(t)[passes], controller.Writes(t)
+		if writes == 0 {
+			t.Fatal("the controller's requests are not counted")
+		}
+		time.Sleep(time.Second)
+		if controller.Metrics(t)[passes] != before {
+			return errors.New("passes run though nothing changes")
+		}
+		// A change that concerns no Headroom makes it look at them all again.
+		p.Kubectl(t, "annotate", "--overwrite", "node", p.name, fmt.Sprint("poked=", before))
+		time.Sleep(time.Second)
+		if controller.Metrics(t)[passes] == before || controller.Writes(t) != writes {
+			return fmt.Errorf("%v passes made %v writes", controller.Metrics(t)[passes]-before, controller.Writes(t)-writes)
+		}
+		return nil
+	})
+}
+
+func testRestart(t *testing.T, rig *headroomtest.Rig, controller *headroomtest.Controller) {
+	p := pool{rig, "restart"}
+	shape := fixture.Shaped(p.asks("100m"))
+	p.Create(t, p.node("", "8"), fixture.Headroom("part-used", 3, shape, fixture.Once(time.Hour)), fixture.Headroom("all-used", 1, shape, fixture.Once(time.Hour)),
+		fixture.Headroom("job-deleted", 2, shape, fixture.Once(time.Hour)), fixture.Headroom(p.name, 1, shape, fixture.Window("0 0 29 2 *", "", time.Second, 4)))
+	for name, summary := range map[string]string{"part-used": "3 3 3", "all-used": "1 1 1", "job-deleted": "2 2 2", p.name: "1 1 1"} {
+		p.Await(t, name, summary+" Usable")
+	}
+	steady := p.Pods(t, nodestate.HeadroomLabel+"=steady")
+	controller.Kill()
+
+	for _, name := range []string{"part-used", "all-used"} {
+		p.Kubectl(t, "delete", "pod", "-n", headroomtest.Namespace, p.Pods(t, nodestate.HeadroomLabel+"="+name)[0].Name)
+	}
+	p.Kubectl(t, "delete", "jobs", "-n", headroomtest.Namespace, "-l", nodestate.HeadroomLabel+"=job-deleted")
+	tokyo, err := time.LoadLocation("Asia/Tokyo")
+	labtest.Must(t, err)
+	opened := time.Now().In(tokyo).Truncate(time.Minute)
+	setWindow := func(duration time.Duration) {
+		p.Kubectl(t, "patch", "headroom", p.name, "--type=merge", "-p", fmt.Sprintf(
+			`{"spec":{"windows":[{"schedule":"%d %d * * *","timeZone":"Asia/Tokyo","duration":%q,"pods":4}]}}`, opened.Minute(), opened.Hour(), duration))
+	}
+	setWindow(time.Hour)
+
+	p.StartController(t)
+	p.Await(t, p.name, "4 4 4 Usable")
+	p.Await(t, "part-used", "2 2 2 Usable")
+	p.Await(t, "all-used", "0 0 0 Used")
+	p.Await(t, "job-deleted", "0 0 0 Used")
+	if now := p.Pods(t, nodestate.HeadroomLabel+"=steady"); len(now) != len(steady) || len(now) > 0 && now[0].UID != steady[0].UID {
+		t.Error("the restart replaced placeholders")
+	}
+	setWindow(time.Since(opened).Round(time.Second) + 2*time.Second)
+	p.Await(t, p.name, "1 1 1 Usable")
+}
+
+// No controller runs by now: Kubernetes does the deleting.
+func testDeleteLeavesNothing(t *testing.T, rig *headroomtest.Rig) {
+	if len(rig.Pods(t, nodestate.HeadroomLabel)) == 0 {
+		t.Skip("needs the Headrooms of the cases before it")
+	}
+	rig.Kubectl(t, "delete", "headrooms", "--all", "--wait=false")
+	labtest.Eventually(t, func() error {
+		// Waiting for pods first spares most runs of kubectl.
+		if err := noneLeft("pods", rig.Pods(t, nodestate.HeadroomLabel)); err != nil {
+			return err
+		}
+		return noneLeft("objects", strings.Fields(rig.Kubectl(t, "get", "all", "-n", headroomtest.Namespace, "-o", "name")))
+	})
+}
+
+// testChart runs the controller with the rights, class and flags that the chart gives it.
+func testChart(t *testing.T, p pool) {
+	helm := labtest.Spawn(t, p.Command(t, labtest.Tool(t, binaries.Helm), "template", "slackwater", headroomtest.Chart(), "--no-hooks",
+		"--namespace", headroomtest.Namespace, "--set", "controller.replicas=0,headroom.priorityClass.name=spare,headroom.priorityClass.value=-5",
+		"--set", "headroom.autoscalerWait=1s,headroom.prices.nodes.default=2")).Wait(t)
+	if helm.Code != 0 {
+		t.Fatal(helm)
+	}
+	manifests := filepath.Join(t.TempDir(), "chart.yaml")
+	labtest.Must(t, os.WriteFile(manifests, []byte(helm.Stdout), 0o600))
+	p.Kubectl(t, "apply", "-f", manifests)
+	kubeconfig, err := p.KubeconfigForToken(strings.TrimSpace(p.Kubectl(t, "create", "token", "-n", headroomtest.Namespace, "slackwater-controller")))
+	labtest.Must(t, err)
+	installed, err := p.Client.AppsV1().Deployments(headroomtest.Namespace).Get(t.Context(), "slackwater-controller", metav1.GetOptions{})
+	labtest.Must(t, err)
+	controller := p.StartController(t, slices.Concat(installed.Spec.Template.Spec.Containers[0].Args[1:], []string{"--kubeconfig", kubeconfig})...)
+
+	p.Create(t, p.node("", "4"), fixture.Deployment(p.name, 0, p.asks("1")), fixture.Headroom(p.name, 1),
+		fixture.Headroom("chart-once", 2, fixture.Shaped(p.asks("3")), fixture.Once(time.Hour)))
+	p.Await(t, p.name, "1 1 1 Usable")
+	p.Await(t, "chart-once", "2 1 1 NoAutoscalerReply")
+	if spec := p.Pods(t, p.placeholders())[0].Spec; *spec.Priority != -5 || *spec.PreemptionPolicy != "Never" {
+		t.Errorf("a placeholder has priority %d and policy %s", *spec.Priority, *spec.PreemptionPolicy)
+	}
+	if cost := controller.Metrics(t)[`slackwater_headroom_cost_per_hour{billing="node",headroom="chart"}`]; cost != 0.5 {
+		t.Errorf("a quarter of a node at 2 an hour costs %v", cost)
+	}
+	p.Kubectl(t, "delete", "deployment", p.name)
+	p.Kubectl(t, "patch", "headroom", "chart-once", "--type=merge", "-p", `{"spec":{"duration":"1s"}}`)
+	p.Await(t, p.name, "0 0 0 WorkloadNotFound")
+	p.Await(t, "chart-once", "0 0 0 Ended")
+	if log := controller.Stderr(); strings.Contains(log, "forbidden") && strings.Contains(log, "write failed") {
+		t.Errorf("the chart gives too few rights:\n%s", log)
+	}
+}
