@@ -37,6 +37,9 @@ func (a *assessment) unreserved() *reason {
 	subject := words.Count(len(a.pending), "placeholder") + words.Agree(len(a.pending), " has", " have") + " no node"
 	if !slices.ContainsFunc(roomFor(a.scheduler, oldest, nil).nodes, attempt.Fits) {
 		subject += ": " + attempt.Explain()
+		if rules := a.scheduler.RulesOf(a.target.pod); len(rules.Excludes(rules)) > 0 {
+			subject += ". The anti-affinity or host port of " + a.target.name + " also keeps them from where its pods run"
+		}
 	} else if young {
 		return filling
 	}

@@ -70,9 +70,11 @@ func TestHeadroom(t *testing.T) {
 	controller := rig.StartController(t, "--price-per-cpu=0.04", "--price-per-gib=0.16", "--price-per-node=0.5")
 
 	t.Run("schema", func(t *testing.T) { testSchema(t, rig) })
+	// Alone, since other pods' deletions make the scheduler retry early, and take a victim too many.
+	t.Run("once", func(t *testing.T) { testOnceKeepsTheRest(t, pool{rig, "once"}) })
 	cases{
 		"steady": testSteadyRefills, "follows": testFollowsWorkload, "percent": testPercentIsDamped,
-		"once": testOnceKeepsTheRest, "once-ends": testOnceEnds,
+		"once-ends": testOnceEnds,
 		"zone-loss": testSurvivesZoneLoss, "node-loss": testSurvivesNodeLoss,
 		"mistakes": testMistakesAreConditions, "autopilot": testMutationIsNotFought, "puller": testCrowdedOutDaemonSet,
 	}.run(t, rig)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/slackwater-dev/slackwater/internal/fixture"
 	"github.com/slackwater-dev/slackwater/internal/nodestate"
+	"github.com/slackwater-dev/slackwater/test/e2e/chart/charttest"
 	"github.com/slackwater-dev/slackwater/test/e2e/headroom/headroomtest"
 	"github.com/slackwater-dev/slackwater/test/lab/binaries"
 	"github.com/slackwater-dev/slackwater/test/lab/labtest"
@@ -95,8 +96,8 @@ func testDeleteLeavesNothing(t *testing.T, rig *headroomtest.Rig) {
 
 // testChart runs the controller with the rights, class and flags that the chart gives it.
 func testChart(t *testing.T, p pool) {
-	helm := labtest.Spawn(t, p.Command(t, labtest.Tool(t, binaries.Helm), "template", "slackwater", headroomtest.Chart(), "--no-hooks",
-		"--namespace", headroomtest.Namespace, "--set", "controller.replicas=0,headroom.priorityClass.name=spare,headroom.priorityClass.value=-5",
+	helm := labtest.Spawn(t, p.Command(t, labtest.Tool(t, binaries.Helm), "template", "slackwater", charttest.Dir(), "--no-hooks",
+		"--namespace", headroomtest.Namespace, "--set", "agent.enabled=false,controller.replicas=0,headroom.priorityClass.name=spare,headroom.priorityClass.value=-5",
 		"--set", "headroom.autoscalerWait=1s,headroom.prices.nodes.default=2")).Wait(t)
 	if helm.Code != 0 {
 		t.Fatal(helm)

@@ -45,6 +45,19 @@ func usableCases() cases {
 			p.nodes(t, "4", "4", "4")
 			p.check(t, 1, 3, "3 2 2 WaitingForNodes", p.asks("1"), fixture.HostPort(8443))
 		},
+		// Each node has room and a pod already, so a placeholder is of use only on a new one.
+		"apart-grows": func(t *testing.T, p pool) {
+			p.nodes(t, "4", "4")
+			p.Create(t, fixture.Deployment(p.name, 2, p.asks("1"), fixture.Avoids(p.name, corev1.LabelHostname)))
+			p.AwaitReady(t, p.app(), 2)
+			p.Create(t, fixture.Headroom(p.name, 1))
+			p.Await(t, p.name, "1 0 0 WaitingForNodes", "anti-affinity")
+			p.autoscale(t)
+			p.Await(t, p.name, "1 1 1 Usable")
+			p.Scale(t, p.name, 3)
+			p.AwaitReady(t, p.app(), 3)
+			p.Await(t, p.name, "1 1 1 Usable")
+		},
 		"outranks-others": func(t *testing.T, p pool) {
 			p.nodes(t, "2", "1")
 			p.check(t, 0, 4, "4 3 3 WaitingForNodes", p.asks("1"), fixture.Class("high"))

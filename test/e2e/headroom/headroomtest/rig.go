@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +21,7 @@ import (
 	"github.com/slackwater-dev/slackwater/api/v1alpha1"
 	"github.com/slackwater-dev/slackwater/internal/fixture"
 	"github.com/slackwater-dev/slackwater/internal/placeholder"
+	"github.com/slackwater-dev/slackwater/test/e2e/chart/charttest"
 	"github.com/slackwater-dev/slackwater/test/lab"
 	"github.com/slackwater-dev/slackwater/test/lab/labtest"
 )
@@ -32,17 +32,11 @@ const Namespace = "slackwater"
 // Rig is a lab with the CRDs, the controller's namespace and the placeholders' class.
 type Rig struct{ *labtest.Lab }
 
-// Chart returns the path of the chart.
-func Chart() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "../../../../charts/slackwater")
-}
-
 // Start starts a rig, with no controller yet.
 func Start(t testing.TB, opts lab.Options) *Rig {
 	t.Helper()
 	r := &Rig{labtest.Start(t, opts)}
-	r.Kubectl(t, "create", "-f", filepath.Join(Chart(), "crds"))
+	r.Kubectl(t, "create", "-f", filepath.Join(charttest.Dir(), "crds"))
 	r.Kubectl(t, "wait", "--for=condition=Established", "--timeout=2m", "crd", "--all")
 	r.Create(t, fixture.PoliteClass(placeholder.DefaultClass, placeholder.DefaultPriority), &corev1.Namespace{
 		ObjectMeta: metav1.ObjectMeta{Name: Namespace, Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}},

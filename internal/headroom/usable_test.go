@@ -1,0 +1,168 @@
+package headroom_test
+
+import (
+	"fmt"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/slackwater-dev/slackwater/api/v1alpha1"
+	"github.com/slackwater-dev/slackwater/internal/fixture"
+	"github.com/slackwater-dev/slackwater/internal/headroom"
+	"github.com/slackwater-dev/slackwater/internal/placeholder"
+)
+
+func web(options ...fixture.PodOption) []fixture.PodOption {
+	return append([]fixture.PodOption{oneCPU}, options...)
+}
+
+func TestUsable(t *testing.T) {
+	withWeb := func(c *fixture.Cluster, options ...fixture.PodOption) *fixture.Cluster {
+		return c.Run(fixture.Deployment("web", 0, web(options...)...))
+	}
+	manyNodes := nodes("1")
+	for i := range 100 {
+		name := fmt.Sprint("full-", i)
+		manyNodes.Add(fixture.Node(name, "1", "64Gi")).Run(fixture.Pod(name, oneCPU), name)
+	}
+	everyone := fixture.MaxUnavailable("all", "0")
+	everyone.Namespace, everyone.Spec.Selector = headroom.DefaultConfig().Namespace, &metav1.LabelSelector{}
+
+	for name, c := range map[string]struct {
+		cluster         *fixture.Cluster
+		desired, usable int32
+		reason, says    string
+	}{
+		"each placeholder is one pod":     {hold(withWeb(nodes("2", "1")), "web", oneCPU, "a", "a", "b"), 3, 3, "Usable", "3 more pods can start"},
+		"free room counts, up to desired": {hold(withWeb(nodes("9")), "web", oneCPU, "a", "a"), 2, 2, "Usable", ""},
+		"victims come from one node": {
+			hold(withWeb(nodes("1", "1")).Run(fixture.Deployment("db", 2, fixture.Requests("500m", "")), "a", "b"), "web", fixture.Requests("500m", ""), "a", "b"),
+			2, 0, "NoRoom", "1 cpu wanted, 500m at most free",
+		},
+		"a pod slot is a resource": {
+			hold(withWeb(nodes().Add(fixture.With(fixture.Node("a", "9", "64Gi"), func(n *corev1.Node) {
+				n.Status.Allocatable[corev1.ResourcePods] = fixture.Resources("1", "")[corev1.ResourceCPU]
+			}))), "web", oneCPU, "a", ""), 2, 1, "NoAutoscalerReply", "no pod slot free on a",
+		},
+		"another Headroom's placeholders do not count": {
+			hold(hold(withWeb(nodes("2")), "other", oneCPU, "a"), "web", oneCPU, "a", ""), 2, 1, "NoAutoscalerReply", "None has come since 2026-06-01T11:00:00Z",
+		},
+		"someone else's pause pods do": {
+			hold(withWeb(nodes("2")).Run(fixture.Pod("pause", oneCPU, fixture.Pause(), fixture.Class(placeholder.DefaultClass)), "a"), "web", oneCPU, "a", ""),
+			2, 2, "NoAutoscalerReply", "",
+		},
+		"room that a preemptor waits for does not": {
+			hold(withWeb(nodes("2")).Run(fixture.Pod("next", oneCPU), "").Edit("next", func(p *corev1.Pod) { p.Status.NominatedNodeName = "a" }), "web", oneCPU, "a", ""),
+			2, 1, "NoAutoscalerReply", "",
+		},
+		"the workload never preempts": {hold(withWeb(nodes("2"), fixture.Class("polite")), "web", oneCPU, "a", "a"), 2, 0, "CannotPreempt", "CapacityBuffer"},
+		"the workload is no higher": {
+			hold(withWeb(nodes("2").Add(fixture.PriorityClass("equal", -10)), fixture.Class("equal")), "web", oneCPU, "a", "a"), 2, 0, "CannotPreempt", "-10 is not above their -10",
+		},
+		"the workload's class is missing": {hold(withWeb(nodes("2"), fixture.Class("gone")), "web", oneCPU, "a", "a"), 2, 0, "WorkloadRefused", "PriorityClass gone"},
+		"its quota refuses before it can preempt": {
+			hold(withWeb(nodes("3").Add(fixture.Quota("team", corev1.ResourceRequestsCPU, "1500m"))), "web", oneCPU, "a", "a", "a"), 3, 1, "QuotaExceeded", "quota default/team",
+		},
+		"a real pod below the placeholders goes first": {
+			hold(withWeb(nodes("2", "1", "1")).Run(fixture.Pod("batch", oneCPU, fixture.Class("scavenger")), "b"), "web", oneCPU, "a", "a"),
+			2, 1, "WouldPreemptOthers", "Real pods on b",
+		},
+		"unless it is too small to help": {
+			hold(withWeb(nodes("2100m")).Run(fixture.Pod("batch", fixture.Requests("100m", ""), fixture.Class("scavenger")), "a"), "web", oneCPU, "a", "a"), 2, 2, "Usable", "",
+		},
+		"a real pod above them is spared": {
+			hold(withWeb(nodes("2"), fixture.Class("high")).Run(fixture.Pod("db", oneCPU), "a"), "web", oneCPU, "a"), 1, 1, "Usable", "",
+		},
+		"unless a budget covers them": {
+			hold(withWeb(nodes("2").Add(everyone), fixture.Class("high")).Run(fixture.Pod("db", oneCPU), "a"), "web", oneCPU, "a"), 1, 0, "WouldPreemptOthers", "slackwater/all",
+		},
+		"or the scheduler samples the nodes": {hold(withWeb(manyNodes, fixture.Class("high")), "web", oneCPU, "a"), 1, 0, "WouldPreemptOthers", "On 100 nodes"},
+		"a spread wants a zone with no room": {
+			hold(nodes("4", "1").Run(fixture.Deployment("web", 2, web(fixture.Spread(zone, 1))...), "a", "b"), "web", oneCPU, "a", "a"), 2, 1, "PlacementRules", "topology spread",
+		},
+		"a placeholder beside an anti-affine pod": {
+			hold(nodes("4").Run(fixture.Deployment("web", 1, web(fixture.Avoids("web", corev1.LabelHostname))...), "a"), "web", oneCPU, "a"), 1, 0, "PlacementRules", "anti-affinity",
+		},
+		// The first pod may choose b, and the second must then follow it.
+		"the scheduler's worst choice counts": {
+			hold(withWeb(nodes("2", "1"), fixture.Follows("web", zone)), "web", oneCPU, "a", "a"), 2, 1, "PlacementRules", "leave no place",
+		},
+		"placeholders below the cutoff": {
+			hold(withWeb(nodes("500m").Add(fixture.PoliteClass(placeholder.DefaultClass, -11))), "web", oneCPU, ""), 1, 0, "BelowCutoff", "priority of -11",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			status := assess(t, c.cluster, fixture.Headroom("web", c.desired))
+			if status.Usable != c.usable {
+				t.Errorf("%d are usable, want %d", status.Usable, c.usable)
+			}
+			expect(t, status, v1alpha1.HeadroomReady, c.reason, c.says)
+		})
+	}
+}
+
+func TestAssessingLeavesTheSurveyAsItWas(t *testing.T) {
+	c := hold(nodes("2", "2").Add(fixture.Quota("team", corev1.ResourcePods, "3")).Run(fixture.Deployment("web", 1, oneCPU), "a"), "web", oneCPU, "b", "b")
+	snapshot := c.Snapshot()
+	survey, err := headroom.NewSurvey(snapshot, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for range 2 {
+		for name, want := range map[string]int32{"web": 2, "other": 1} {
+			h := fixture.Headroom("web", 9, fixture.Surviving("zone"), fixture.Window("* * * * *", "", 1<<40, 2))
+			h.Name = name
+			if got := survey.Assess(headroom.Want(snapshot, h, headroom.DefaultConfig()), nil).Status.Usable; got != want {
+				t.Errorf("%s has %d usable, want %d", name, got, want)
+			}
+		}
+	}
+}
+
+func TestStatefulSetGoesWhereItsKeptClaimIs(t *testing.T) {
+	set := fixture.StatefulSet("db", 0, oneCPU)
+	set.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{{ObjectMeta: metav1.ObjectMeta{Name: "data"}}}
+	h := fixture.Headroom("db", 1)
+	h.Spec.Workload.Kind = "StatefulSet"
+	c := hold(nodes("1", "500m").Run(set), "db", oneCPU, "a")
+	expect(t, assess(t, c, h), v1alpha1.HeadroomReady, "Usable", "")
+	expect(t, assess(t, c.Add(fixture.ZonalDisk("data-db-0", "b")), h), v1alpha1.HeadroomReady, "NoRoom", "out of reach of its volume")
+}
+
+func TestCaveats(t *testing.T) {
+	prefers := func(t *corev1.PodTemplateSpec) {
+		t.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []corev1.PreferredSchedulingTerm{{Weight: 1}}}}
+	}
+	for reason, c := range map[string]struct {
+		cluster  *fixture.Cluster
+		headroom *v1alpha1.Headroom
+		says     string
+	}{
+		"":               {nodes("4").Run(fixture.Deployment("web", 0, oneCPU)), fixture.Headroom("web", 1), ""},
+		"SoftPreference": {nodes("4").Run(fixture.Deployment("web", 0, oneCPU, prefers)), fixture.Headroom("web", 1), "make it required"},
+		"Capped":         {nodes("4").Run(fixture.Deployment("web", 100, oneCPU)), fixture.Headroom("web", 3, fixture.Percent(20)), "would be 20, but maxPods is 3"},
+		"PlaceholderClass": {
+			nodes("4").Add(fixture.PriorityClass(placeholder.DefaultClass, -5)).Run(fixture.Deployment("web", 0, oneCPU)), fixture.Headroom("web", 1), "lets placeholders preempt",
+		},
+		"SpreadCountsLostNodes": {
+			nodes("4", "4").Run(fixture.Deployment("web", 1, oneCPU, fixture.Spread(zone, 1)), "a"), fixture.Headroom("web", 9, fixture.Surviving(zone)), "nodeTaintsPolicy: Honor",
+		},
+		"NotModelled": {
+			nodes("4").Run(fixture.Deployment("web", 0, oneCPU, func(t *corev1.PodTemplateSpec) { t.Spec.SchedulerName = "volcano" })), fixture.Headroom("web", 1), "volcano",
+		},
+	} {
+		expect(t, assess(t, c.cluster, c.headroom), v1alpha1.HeadroomCaveats, reason, c.says)
+	}
+}
+
+func TestWarmCountsNodesWithTheImage(t *testing.T) {
+	nginx := func(t *corev1.PodTemplateSpec) { t.Spec.Containers[0].Image = "nginx" }
+	pulled := fixture.With(fixture.Node("c", "4", "8Gi"), func(n *corev1.Node) {
+		n.Status.Images = []corev1.ContainerImage{{Names: []string{"docker.io/library/nginx:latest"}}}
+	})
+	c := hold(nodes("4", "4").Add(pulled).Run(fixture.Deployment("web", 1, oneCPU, nginx), "a"), "web", oneCPU, "a", "b", "b", "c")
+	if warm := assess(t, c, fixture.Headroom("web", 4)).Warm; warm == nil || *warm != 2 {
+		t.Errorf("%v are warm, want those on a and c", warm)
+	}
+}
