@@ -42,9 +42,8 @@ From one snapshot alone it is suspected.`,
 		if err := checkForRestarts(snapshot, "the input"); err != nil {
 			return err
 		}
-		if earlier != nil && !snapshot.TakenAt.IsZero() && earlier.TakenAt.After(snapshot.TakenAt) {
-			return fmt.Errorf("--since is of %s, and the cluster of %s: give --since the earlier of the two",
-				earlier.TakenAt.UTC().Format(time.RFC3339), snapshot.TakenAt.UTC().Format(time.RFC3339))
+		if err := checkEarlier(earlier, snapshot); err != nil {
+			return err
 		}
 		report := restarts.Find(snapshot, restarts.Options{Since: earlier, Namespace: input.onlyNamespace()})
 		return output.print(cmd, report, func(p *render.Printer) { p.Restarts(report) })
@@ -76,6 +75,14 @@ func checkForRestarts(snapshot *cluster.Snapshot, name string) error {
 	}
 	if len(snapshot.Nodes) == 0 {
 		return fmt.Errorf("%s has no Nodes, and this command needs them: save the whole cluster with 'slackwater snapshot'", name)
+	}
+	return nil
+}
+
+func checkEarlier(earlier, snapshot *cluster.Snapshot) error {
+	if earlier != nil && !snapshot.TakenAt.IsZero() && earlier.TakenAt.After(snapshot.TakenAt) {
+		return fmt.Errorf("--since is of %s, and the cluster of %s: give --since the earlier of the two",
+			earlier.TakenAt.UTC().Format(time.RFC3339), snapshot.TakenAt.UTC().Format(time.RFC3339))
 	}
 	return nil
 }

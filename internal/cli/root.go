@@ -54,6 +54,7 @@ func newRoot(program string) *cobra.Command {
 		newPlanCommand(),
 		newSizeCommand(),
 		newAuditCommand(),
+		newReportCommand(),
 		newRestartsCommand(),
 		newSnapshotCommand(),
 	)

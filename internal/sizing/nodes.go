@@ -47,8 +47,7 @@ func newShapeIndex(snapshot *cluster.Snapshot) *shapeIndex {
 }
 
 func system(pod *corev1.Pod) bool {
-	const highestUserPriority = 1_000_000_000
-	return pod.Namespace == metav1.NamespaceSystem || cluster.Priority(pod) > highestUserPriority
+	return pod.Namespace == metav1.NamespaceSystem || cluster.Critical(pod)
 }
 
 // shapeName is the instance type, or else the size. Kernels of one type differ by a few Mi.

@@ -81,7 +81,10 @@ func (q Question) reason(current, best option, priced bool) string {
 	case current.Nodes == nil:
 		return fmt.Sprintf("Today's pod fits none of these nodes. %s.", q.death(best))
 	case q.overload(current) > 0:
-		return fmt.Sprintf("%s. This is the cheapest split that keeps the load within %s: it is then %s, and the pods fill %s.",
+		if takesNodeLoss(current) && takesNodeLoss(best) {
+			limit += " and still takes the loss of a node"
+		}
+		return fmt.Sprintf("%s. This is the cheapest split that keeps that within %s. The load is then %s, and the pods fill %s.",
 			q.death(current), limit, Percent(*best.SurvivorLoadPercent), nodesOf(best))
 	case priced:
 		return fmt.Sprintf("It costs %s an hour against %s. %s.", Price(*best.CostPerHour), Price(*current.CostPerHour), q.death(best))

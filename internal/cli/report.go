@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slackwater-dev/slackwater/internal/render"
+	"github.com/slackwater-dev/slackwater/internal/report"
+	"github.com/slackwater-dev/slackwater/internal/source"
+)
+
+func newReportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "report --out FILE.html",
+		Short: "Put the nodes, losses, findings, sizing and restarts on one page",
+		Long: `Write one HTML file with the nodes and their pods, what losing each node and zone does, the audit's
+findings, sizing and restarts. It has no script and loads nothing, so it can be mailed and opened anywhere.`,
+		Example: `  slackwater report --out report.html
+  slackwater report --from cluster.json --title Production --out report.html`,
+		Args: cobra.NoArgs,
+	}
+	input, auditOptions, scheduler := addClusterFlags(cmd), addAuditFlags(cmd), addSchedulerFlag(cmd)
+	out := cmd.Flags().String("out", "", "Write to this `FILE`, or to standard output for -")
+	title := cmd.Flags().String("title", "", "Call the cluster by this `NAME` (default: its context, or the name of --from)")
+	since := cmd.Flags().StringArray("since", nil, "Find restarts against this earlier `SNAPSHOT`; repeatable")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if *out == "" {
+			return usageError(cmd, errors.New("say where to write it: --out FILE.html, or --out - for standard output"))
+		}
+		if err := checkNotInput(*out, slices.Concat(input.from, *since)); err != nil {
+			return err
+		}
+		options := report.Options{Title: cmp.Or(*title, input.title()), Version: version(), Audit: auditOptions(input.onlyNamespace())}
+		if options.Model, err = scheduler.model(source.Contents{}); err != nil {
+			return err
+		}
+		options.Model.Progress = render.NewCounter(cmd.ErrOrStderr(), "losses planned").Set
+		if options.Since, err = readEarlier(cmd, input, *since); err != nil {
+			return err
+		}
+		snapshot, err := input.readForVerdict(cmd)
+		if err != nil {
+			return err
+		}
+		if err := checkEarlier(options.Since, snapshot); err != nil {
+			return err
+		}
+		page, err := report.Build(cmd.Context(), snapshot, options)
+		if err != nil {
+			return err
+		}
+		if *out == "-" {
+			return page.Write(cmd.OutOrStdout())
+		}
+		if err := source.WriteFile(*out, page.Write); err != nil {
+			return err
+		}
+		p := render.NewPrinter(cmd.ErrOrStderr())
+		p.Linef(render.Plain, "Wrote %s. %s", *out, render.LossHeadline(page.NodeLosses))
+		return p.Flush()
+	}
+	return cmd
+}
+
+// checkNotInput keeps a slip of the shell's completion from replacing a dump with its report.
+func checkNotInput(out string, inputs []string) error {
+	target, _ := os.Stat(out) // A file that is not there is the same as no other.
+	for _, path := range inputs {
+		if input, _ := os.Stat(path); os.SameFile(input, target) {
+			return fmt.Errorf("--out %s is also the input: name another file", out)
+		}
+	}
+	return nil
+}
+
+// title names the cluster, and gives no folder away.
+func (f *clusterFlags) title() string {
+	if len(f.from) == 0 {
+		return cmp.Or(f.contextName(), "cluster")
+	}
+	var names []string
+	for _, path := range f.from {
+		if path != source.Stdin {
+			names = append(names, filepath.Base(path))
+		}
+	}
+	return cmp.Or(strings.Join(names, ", "), "cluster")
+}

@@ -1,0 +1,87 @@
+package report_test
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	f "github.com/slackwater-dev/slackwater/internal/fixture"
+	"github.com/slackwater-dev/slackwater/internal/report"
+)
+
+func build(t testing.TB, snapshot *cluster.Snapshot, title string) *report.Report {
+	t.Helper()
+	r, err := report.Build(t.Context(), snapshot, report.Options{Title: title})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func html(t testing.TB, r *report.Report) []byte {
+	t.Helper()
+	var page bytes.Buffer
+	if err := r.Write(&page); err != nil {
+		t.Fatal(err)
+	}
+	return page.Bytes()
+}
+
+// shop has something for every section. Most names that a user chooses end in suffix.
+func shop(suffix string) *cluster.Snapshot {
+	a, b := "a"+suffix, "b"+suffix
+	return f.NewCluster(
+		f.Node(a, "4", "16Gi", f.Zone("east"+suffix), f.NodeLabel(corev1.LabelInstanceTypeStable, "general"+suffix)),
+		f.Node(b, "4", "16Gi", f.Zone("west"+suffix)),
+		f.PriorityClass("high", 1000), f.PriorityClass("spare", -10),
+		f.With(f.MinAvailable("db", "1"), func(b *policyv1.PodDisruptionBudget) { b.Name += suffix }),
+	).
+		Run(f.Deployment("spare", 1, f.Pause(), f.Class("spare"), f.Requests("1", "2Gi")), a).
+		Run(f.Deployment("web"+suffix, 2, f.Requests("1", "2Gi")), a, b).
+		Run(f.StatefulSet("db", 1, f.Class("high"), f.Requests("2", "4Gi")), a).
+		Snapshot()
+}
+
+func TestANodeIsDrawnFromItsHighestPriorityToItsStrandedRoom(t *testing.T) {
+	var got []string
+	for _, node := range build(t, shop(""), "shop").Fleet.Nodes {
+		for _, segment := range node.Bars[1].Segments {
+			got = append(got, fmt.Sprintf("%s %s %v%% %s", node.Name, segment.Class, segment.Percent, segment.Title))
+		}
+	}
+	want := []string{
+		"a p3 25% default/db-0, priority 1000: 4Gi",
+		"a p1 12.5% default/web-0, priority 0: 2Gi",
+		"a placeholder 12.5% default/spare-0, priority -10: 2Gi",
+		"a stranded 50% stranded: 8Gi", // Its CPU is all taken.
+		"b p1 12.5% default/web-1, priority 0: 2Gi",
+		"b stranded 50% stranded: 8Gi", // Three more pods would take its CPU.
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestTheSameClusterGivesTheSameBytes(t *testing.T) {
+	first := html(t, build(t, shop(""), "shop"))
+	for range 5 {
+		if !bytes.Equal(first, html(t, build(t, shop(""), "shop"))) {
+			t.Fatal("two reports of one cluster differ")
+		}
+	}
+}
+
+func TestAClusterWithNoPodsHasAReport(t *testing.T) {
+	page := string(html(t, build(t, f.NewCluster(f.Node("a", "", "")).Snapshot(), "empty")))
+	for _, want := range []string{"Losing any one node is safe.", "not spread over zones", "nothing to split"} {
+		if !strings.Contains(page, want) {
+			t.Errorf("the page lacks %q", want)
+		}
+	}
+}
