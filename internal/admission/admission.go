@@ -143,3 +143,8 @@ func requestsWithinLimits(pod *corev1.Pod) error {
 	}
 	return nil
 }
+
+// WithinLimits reports whether the namespace's LimitRanges accept a pod.
+func WithinLimits(snapshot *cluster.Snapshot, pod *corev1.Pod) bool {
+	return admitLimits(snapshot, pod.DeepCopy()) == nil
+}

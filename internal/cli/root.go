@@ -52,6 +52,8 @@ func newRoot(program string) *cobra.Command {
 	addGroup(root, groupAsk, "Questions, which change nothing:",
 		newNodesCommand(),
 		newPlanCommand(),
+		newFitCommand(),
+		newWhyCommand(),
 		newSizeCommand(),
 		newAuditCommand(),
 		newReportCommand(),

@@ -32,11 +32,15 @@ func (p *Printer) Plan(plan *result.Plan) {
 // Verdict writes a plan's headline and, if it is not certain, why.
 func (p *Printer) Verdict(plan *result.Plan) {
 	p.Linef(verdictTone(plan.Verdict), "%s is %s%s.", plan.Scenario, hedged(plan.Verdict, plan.Certain), gist(plan))
+	p.doubts(plan.Doubts)
+}
+
+func (p *Printer) doubts(doubts []string) {
 	const shown = 3
-	for _, doubt := range plan.Doubts[:min(shown, len(plan.Doubts))] {
+	for _, doubt := range doubts[:min(shown, len(doubts))] {
 		p.Linef(Faint, "  Not certain: %s.", doubt)
 	}
-	if more := len(plan.Doubts) - shown; more > 0 {
+	if more := len(doubts) - shown; more > 0 {
 		p.Linef(Faint, "  And %s, in -o json.", words.Count(more, "more doubt"))
 	}
 }

@@ -46,6 +46,7 @@ const (
 	QuotaExceeded        Code = "quota-exceeded"
 	RolloutStuck         Code = "rollout-stuck"
 	PodRefused           Code = "pod-refused"
+	NotPending           Code = "not-pending"
 	ChangeRefused        Code = "change-refused"
 )
 

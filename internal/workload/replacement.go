@@ -38,10 +38,10 @@ func Replace(snapshot *cluster.Snapshot, old *corev1.Pod) (Replacement, bool) {
 	owner, found := snapshot.OwnerOf(old)
 	switch {
 	case !found && cluster.BuiltIn(controller):
-		r.Pod, r.Guess = twin(old), fmt.Sprintf("%s is not in the input, so its next pod is taken to be like the last", controller)
+		r.Pod, r.Guess = Twin(old), fmt.Sprintf("%s is not in the input, so its next pod is taken to be like the last", controller)
 		return r, true
 	case !found:
-		r.Pod, r.Guess = twin(old), fmt.Sprintf("%s is not a built-in kind, so its next pod is taken to be like the last", controller)
+		r.Pod, r.Guess = Twin(old), fmt.Sprintf("%s is not a built-in kind, so its next pod is taken to be like the last", controller)
 		return r, true
 	case owner.Object.GetDeletionTimestamp() != nil:
 		return Replacement{}, false
@@ -54,11 +54,11 @@ func Replace(snapshot *cluster.Snapshot, old *corev1.Pod) (Replacement, bool) {
 			return Replacement{}, false
 		}
 		if keepsRevision(o, old) {
-			r.Pod = twin(old)
+			r.Pod = Twin(old)
 			return r, true
 		}
 		if r.Refusal = awaitsPredecessor(snapshot, o, old); r.Refusal != nil {
-			r.Pod = twin(old)
+			r.Pod = Twin(old)
 			return r, true
 		}
 	case *batchv1.Job:
@@ -70,7 +70,7 @@ func Replace(snapshot *cluster.Snapshot, old *corev1.Pod) (Replacement, bool) {
 		}
 	}
 	if class := unreadClass(snapshot, old); !class.IsZero() {
-		r.Pod, r.Guess = twin(old), fmt.Sprintf("%s is not in the input, so pods that use it are taken to come back unchanged", class)
+		r.Pod, r.Guess = Twin(old), fmt.Sprintf("%s is not in the input, so pods that use it are taken to come back unchanged", class)
 		return r, true
 	}
 	r.Pod, r.Refusal = AdmitLike(snapshot, submitted, old)
@@ -144,8 +144,8 @@ func keepsRevision(set *appsv1.StatefulSet, pod *corev1.Pod) bool {
 	return ordinal >= 0 && ordinal < Partition(set) && pod.Labels[appsv1.StatefulSetRevisionLabel] != set.Status.UpdateRevision
 }
 
-// twin returns a new, unbound pod like old.
-func twin(old *corev1.Pod) *corev1.Pod {
+// Twin returns a new, unbound pod like old.
+func Twin(old *corev1.Pod) *corev1.Pod {
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: old.Namespace, Name: old.Name, Labels: old.Labels, Annotations: old.Annotations, OwnerReferences: old.OwnerReferences,

@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/plan"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/render"
+	"github.com/slackwater-dev/slackwater/internal/source"
+	"github.com/slackwater-dev/slackwater/internal/words"
+)
+
+func newFitCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "fit KIND/NAME | -f FILE",
+		Short: "Count how many more replicas can start",
+		Long: `Count how many more pods of a workload can start: in free room, by displacing placeholders, and by
+preempting real pods. Admission runs first, so defaults, LimitRanges and quotas count.
+
+-f gives only the pod's shape, and is not applied. If it holds several workloads, name one too.`,
+		Example: `  slackwater fit deploy/web -n shop
+  slackwater fit -f web.yaml --add-nodes 2 --like node-a`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	input := addClusterFlags(cmd)
+	files := addManifestFlags(cmd, input, "Take the pod's shape from the workload in this `PATH`")
+	suppose, output := addModelFlags(cmd), addOutputFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 && len(files.paths) == 0 {
+			return usageError(cmd, errors.New("name a workload, such as deploy/web, or give one with -f"))
+		}
+		manifests, err := files.read(cmd)
+		if err != nil {
+			return err
+		}
+		model, err := suppose.model(source.Contents{Reading: manifests.Reading})
+		if err != nil {
+			return err
+		}
+		snapshot, err := input.readForVerdict(cmd)
+		if err != nil {
+			return err
+		}
+		candidates, where := manifests.Objects, "-f"
+		if len(files.paths) == 0 {
+			candidates, where = snapshot.Objects(), "the cluster"
+		}
+		subject, err := chooseSubject(candidates, where, args, input.namespace())
+		if err != nil {
+			return err
+		}
+		fit, err := plan.Fit(cmd.Context(), snapshot, subject, model)
+		if err != nil {
+			return err
+		}
+		return output.print(cmd, fit, func(p *render.Printer) { p.Fit(fit) })
+	}
+	return cmd
+}
+
+// chooseSubject returns the named object, or else the only one that makes pods.
+func chooseSubject(candidates []cluster.Object, where string, args []string, namespace string) (cluster.Object, error) {
+	if len(args) == 1 {
+		name, err := parseName(args[0], namespace)
+		if err != nil {
+			return nil, err
+		}
+		if i := slices.IndexFunc(candidates, func(o cluster.Object) bool { return o.GetName() == name.Name && ref.To(o) == name }); i >= 0 {
+			return candidates[i], nil
+		}
+		return nil, fmt.Errorf("%s is not in %s: check its name, and give its namespace with -n", name, where)
+	}
+	var found []ref.Object
+	var subject cluster.Object
+	for _, o := range candidates {
+		_, isPod := o.(*corev1.Pod)
+		if _, isWorkload := cluster.AsWorkload(o); isPod || isWorkload {
+			found, subject = append(found, ref.To(o)), o
+		}
+	}
+	switch len(found) {
+	case 0:
+		return nil, errors.New("-f holds no workload and no Pod")
+	case 1:
+		return subject, nil
+	}
+	return nil, fmt.Errorf("-f holds %s: name the one to count, as KIND/NAME", words.List(found))
+}

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slackwater-dev/slackwater/internal/plan"
+	"github.com/slackwater-dev/slackwater/internal/render"
+	"github.com/slackwater-dev/slackwater/internal/source"
+)
+
+func newWhyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "why [POD]",
+		Short: "Say why pods are Pending, and the smallest changes that fix it",
+		Long: `Say why each Pending pod has no node, and why a workload's pods are refused at creation.
+Each fix has been tried in the simulation. The exit code is 1 if there is any such pod.`,
+		Example: `  slackwater why
+  slackwater why report-x7k2p -n batch`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	input, suppose, output := addClusterFlags(cmd), addModelFlags(cmd), addOutputFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		model, err := suppose.model(source.Contents{})
+		if err != nil {
+			return err
+		}
+		snapshot, err := input.readForVerdict(cmd)
+		if err != nil {
+			return err
+		}
+		scope := plan.Scope{Namespace: input.onlyNamespace()}
+		if len(args) == 1 {
+			scope = plan.Scope{Namespace: input.namespace(), Pod: strings.TrimPrefix(strings.TrimPrefix(args[0], "pod/"), "pods/")}
+			if namespace, name, qualified := strings.Cut(scope.Pod, "/"); qualified {
+				scope = plan.Scope{Namespace: namespace, Pod: name}
+			}
+		}
+		why, err := plan.Why(cmd.Context(), snapshot, scope, model)
+		if err != nil {
+			return err
+		}
+		if err := output.print(cmd, why, func(p *render.Printer) { p.Why(why) }); err != nil || len(why.Pods) == 0 {
+			return err
+		}
+		return exitError{code: ExitNo}
+	}
+	return cmd
+}

@@ -1,0 +1,180 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/admission"
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/placeholder"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/scheduler"
+	"github.com/slackwater-dev/slackwater/internal/workload"
+)
+
+// Fit counts how many more pods of a workload, or like a pod, can start. The
+// subject need not be in the cluster, and only gives the pod's shape.
+func Fit(ctx context.Context, snapshot *cluster.Snapshot, subject cluster.Object, model Model) (*result.Fit, error) {
+	w, err := model.world(ctx, snapshot)
+	if err != nil {
+		return nil, err
+	}
+	f := &fitting{sim: w.newSim(ctx)}
+	if f.mould, err = w.mouldOf(subject); err != nil {
+		return nil, err
+	}
+	f.pod = f.next()
+	fit := &result.Fit{
+		Header: result.NewHeader("Fit"), Workload: ref.To(subject), Priority: cluster.Priority(f.pod.Pod),
+		Requests: result.ResourcesOf(cluster.Requests(f.pod.Pod).List()), RequestsFrom: result.List(cluster.RequestsFrom(f.pod.Pod)),
+	}
+	if refusal := f.pod.refusal; refusal != nil {
+		fit.LimitedBy = refusal.Reason
+		f.report(refusalFinding(fit.Workload, refusal), true)
+	} else {
+		f.countInto(fit)
+	}
+	f.reportBlindSpots()
+	fit.Doubts, fit.Findings = f.allDoubts(), result.SortFindings(slices.Concat(f.findings, f.found))
+	fit.Certain = len(fit.Doubts) == 0
+	return fit, f.err
+}
+
+func refusalFinding(owner ref.Object, refusal *admission.Refusal) result.Finding {
+	objects := slices.DeleteFunc([]ref.Object{owner, refusal.By}, ref.Object.IsZero)
+	return result.Finding{
+		Code: refusal.Code, Severity: result.Error, Objects: objects,
+		Message: fmt.Sprintf("The next pod of %s cannot be created: %s.", owner, refusal.Reason), Remedy: refusal.Remedy,
+	}
+}
+
+// mould makes the subject's nth new pod, from 1, as admission would.
+type mould func(n int) (*corev1.Pod, *admission.Refusal)
+
+func (w *world) mouldOf(subject cluster.Object) (mould, error) {
+	if pod, ok := subject.(*corev1.Pod); ok {
+		if w.snapshot.Pods.Get(pod.Namespace, pod.Name) == pod {
+			return func(int) (*corev1.Pod, *admission.Refusal) { return workload.Twin(pod), nil }, nil
+		}
+		return func(int) (*corev1.Pod, *admission.Refusal) { return admission.Admit(w.snapshot, pod) }, nil
+	}
+	update, ok := workload.Apply(w.snapshot, subject)
+	if !ok || update.New.Ref.Kind == "DaemonSet" {
+		return nil, fmt.Errorf("%s has no replicas to count: name a Deployment, StatefulSet, ReplicaSet, Job, CronJob or Pod", ref.To(subject))
+	}
+	var sibling *corev1.Pod
+	if running := where(w.snapshot.PodsOf(update.New.Ref), cluster.Active); len(running) > 0 {
+		sibling = running[0]
+	}
+	return func(n int) (*corev1.Pod, *admission.Refusal) {
+		name := fmt.Sprintf("%s-new-%d", subject.GetName(), n)
+		for _, claim := range workload.Claims(update.Owner, name) {
+			w.Scheduler.AddClaim(admission.Claim(w.snapshot, claim.Object))
+		}
+		return workload.AdmitLike(w.snapshot, workload.NewPod(update.Owner, name), sibling)
+	}, nil
+}
+
+// fitting is one question of how many fit.
+type fitting struct {
+	*sim
+	mould mould
+	// pod is the first of them.
+	pod  *pod
+	made int
+}
+
+func (f *fitting) next() *pod {
+	f.made++
+	admitted, refusal := f.mould(f.made)
+	return f.conceive(f.newReplica(ref.To(admitted), admitted), admitted, refusal)
+}
+
+func (f *fitting) countInto(fit *result.Fit) {
+	defer f.Scheduler.Mark()()
+	var placeholders, victims []*corev1.Pod
+	for node := range f.Scheduler.Nodes() {
+		for _, other := range f.Scheduler.PodsOn(node.Name) {
+			switch {
+			case !mayPreempt(f.pod, cluster.Priority(other)):
+			case placeholder.Is(other):
+				placeholders = append(placeholders, other)
+			default:
+				victims = append(victims, other)
+			}
+		}
+	}
+	f.forgetHopeless()
+	if rivals := where(f.pending, func(other *corev1.Pod) bool { return !placeholder.Is(other) }); len(rivals) > 0 {
+		f.doubt("%s is Pending, and may take some of the room first", ref.To(rivals[0]))
+	}
+
+	fit.Free, fit.LimitedBy = f.room()
+	fit.WithPlaceholders = f.roomWithout(placeholders, fit.Free)
+	fit.WithPreemption = f.roomWithout(victims, fit.WithPlaceholders)
+	if fit.WithPlaceholders > fit.Free {
+		f.doubtPlaceholders(placeholders, victims)
+	}
+	if allowed, refusal := f.quotaFor(fit.WithPreemption); refusal != nil {
+		if allowed <= fit.Free {
+			fit.LimitedBy = refusal.Reason
+		}
+		fit.Free, fit.WithPlaceholders, fit.WithPreemption = min(fit.Free, allowed), min(fit.WithPlaceholders, allowed), allowed
+		finding := refusalFinding(fit.Workload, refusal)
+		if allowed > 0 {
+			finding.Severity, finding.Message = result.Info, fmt.Sprintf("Quota %s admits only %d more.", refusal.By.Short(), allowed)
+		}
+		f.report(finding, true)
+	}
+}
+
+// roomWithout counts again once these pods have been displaced.
+func (f *fitting) roomWithout(displaced []*corev1.Pod, before int) int {
+	if len(displaced) == 0 {
+		return before
+	}
+	rules := f.Scheduler.RulesOf(f.pod.Pod)
+	entangled := false
+	for _, other := range displaced {
+		f.Scheduler.Unbind(other)
+		if !entangled && (f.pod.Spec.Affinity != nil || other.Spec.Affinity != nil || len(rules.Spreads) > 0) {
+			theirs := f.Scheduler.RulesOf(other)
+			entangled = rules.Follows(theirs) || rules.Counts(theirs) || slices.ContainsFunc(rules.Excludes(theirs), beyondNode)
+		}
+	}
+	if entangled {
+		f.doubt("its rules select pods that it could preempt, and the scheduler preempts on one node at a time")
+	}
+	count, _ := f.room()
+	return max(before, count)
+}
+
+func beyondNode(topologyKey string) bool { return topologyKey != corev1.LabelHostname }
+
+// doubtPlaceholders looks for reasons why the scheduler might take a real pod while a placeholder is left.
+func (f *fitting) doubtPlaceholders(placeholders, victims []*corev1.Pod) {
+	if len(victims) == 0 {
+		return
+	}
+	lowest := cluster.Priority(slices.MinFunc(victims, func(a, b *corev1.Pod) int { return int(cluster.Priority(a)) - int(cluster.Priority(b)) }))
+	switch {
+	case slices.ContainsFunc(placeholders, func(pod *corev1.Pod) bool { return cluster.Priority(pod) >= lowest || len(f.Budgets.Covering(pod)) > 0 }):
+		f.doubt("the scheduler may spare a placeholder, for its priority or its budget, and preempt a real pod")
+	case f.Scheduler.NodeCount() > scheduler.SampledAbove:
+		f.doubt("above %d nodes the scheduler looks at only some, and may preempt a real pod while a placeholder is left", scheduler.SampledAbove)
+	}
+}
+
+// quotaFor returns how many of so many pods the quotas admit, and the refusal of the next if there is one.
+func (f *fitting) quotaFor(wanted int) (int, *admission.Refusal) {
+	for admitted := range max(1, wanted) {
+		if refusal := f.quotas.Charge(f.pod.Pod); refusal != nil {
+			return admitted, refusal
+		}
+	}
+	return wanted, nil
+}

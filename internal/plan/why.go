@@ -1,0 +1,142 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/admission"
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/placeholder"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/scheduler"
+	"github.com/slackwater-dev/slackwater/internal/words"
+	"github.com/slackwater-dev/slackwater/internal/workload"
+)
+
+// Scope picks the pods that Why explains: one, those of a namespace, or else all.
+type Scope struct{ Namespace, Pod string }
+
+// Why explains each Pending pod, and each workload whose pods are refused at creation.
+func Why(ctx context.Context, snapshot *cluster.Snapshot, scope Scope, model Model) (*result.Why, error) {
+	w, err := model.world(ctx, snapshot)
+	if err != nil {
+		return nil, err
+	}
+	q := &inquiry{sim: w.newSim(ctx), answers: map[scheduler.Shape]result.WhyPod{}}
+	why := &result.Why{Header: result.NewHeader("Why"), Pods: []result.WhyPod{}}
+	pending := where(w.pending, func(pod *corev1.Pod) bool { return scope.Namespace == "" || pod.Namespace == scope.Namespace })
+	if scope.Pod != "" {
+		if pending, err = q.only(ref.Pod(scope.Namespace, scope.Pod)); err != nil {
+			return nil, err
+		}
+	}
+	for _, pod := range pending {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		why.Pods = append(why.Pods, q.explainPending(pod))
+	}
+	for _, short := range w.shortOfPods(scope.Namespace) {
+		if scope.Pod == "" {
+			why.Pods = append(why.Pods, q.explainRefusal(short)...)
+		}
+	}
+	slices.SortFunc(why.Pods, func(a, b result.WhyPod) int { return ref.Compare(a.Pod, b.Pod) })
+	q.reportBlindSpots()
+	why.Findings = result.SortFindings(slices.Concat(q.findings, q.found))
+	return why, nil
+}
+
+// inquiry is one run of Why.
+type inquiry struct {
+	*sim
+	// answers holds what pods of each shape were told.
+	answers map[scheduler.Shape]result.WhyPod
+	// kinds and steps are filled on first use.
+	kinds []*corev1.Node
+	steps []int32
+}
+
+// only returns the named pod, if it waits for a node.
+func (q *inquiry) only(name ref.Object) ([]*corev1.Pod, error) {
+	pod := q.snapshot.Pods.Get(name.Namespace, name.Name)
+	switch {
+	case pod == nil:
+		return nil, fmt.Errorf("pod %s is not in the cluster: give its namespace with -n, or leave its name out to see every Pending pod", name)
+	case slices.Contains(q.pending, pod):
+		return []*corev1.Pod{pod}, nil
+	}
+	message := fmt.Sprintf("%s does not wait for a node: it is %s.", name, pod.Status.Phase)
+	if pod.Spec.NodeName != "" {
+		message = fmt.Sprintf("%s does not wait for a node: it is on %s.", name, pod.Spec.NodeName)
+	}
+	f := result.Finding{Code: result.NotPending, Severity: result.Info, Objects: []ref.Object{name}, Message: message}
+	if pod.Status.Phase == corev1.PodPending && pod.Spec.NodeName != "" {
+		f.Remedy = "Its kubelet has yet to start it: 'kubectl describe pod' shows the image pulls and mounts."
+	}
+	q.report(f, true)
+	return nil, nil
+}
+
+func (q *inquiry) explainPending(object *corev1.Pod) result.WhyPod {
+	shape := scheduler.ShapeOf(object)
+	row, known := q.answers[shape]
+	if !known {
+		pod := q.conceive(q.newReplica(ref.To(object), object), object, nil).Pod
+		row = result.WhyPod{Placeholder: placeholder.Is(pod), Outcome: result.Pending, RequestsFrom: result.List(cluster.RequestsFrom(pod)), Fixes: []result.Fix{}}
+		attempt := q.Scheduler.Try(pod)
+		if node := attempt.Best(); node != "" {
+			row.Reason = fmt.Sprintf("it fits %s now, so the scheduler has yet to try it again, or has a rule that is not modelled", node)
+		} else if ways := attempt.Preemptions(q.Budgets); len(ways) > 0 {
+			row.Reason = fmt.Sprintf("%s; it can preempt %s on %s, and starts once that has stopped", attempt.Explain(), words.List(refsTo(ways[0].Victims)), ways[0].Node)
+		} else {
+			row.Reason, row.Fixes = attempt.Explain(), result.List(q.fixes(pod))
+		}
+		q.answers[shape] = row
+	}
+	row.Pod, row.Workload = ref.To(object), q.snapshot.WorkloadOf(object)
+	return row
+}
+
+// explainRefusal returns one row, or none if the workload's next pod would be admitted.
+func (q *inquiry) explainRefusal(short shortfall) []result.WhyPod {
+	pod, refusal := workload.AdmitLike(q.snapshot, short.next, short.sibling)
+	if refusal == nil {
+		refusal = q.quotaRefuses(pod)
+	}
+	if refusal == nil {
+		return nil
+	}
+	q.report(refusalFinding(short.name, refusal), true)
+	row := result.WhyPod{
+		Pod: ref.Pod(pod.Namespace, short.name.Name+"-new-1"), Workload: short.name, Placeholder: placeholder.Is(pod), Outcome: result.Refused,
+		Reason:       fmt.Sprintf("%s cannot be created: %s", words.Count(short.missing, "pod"), refusal.Reason),
+		RequestsFrom: result.List(cluster.RequestsFrom(pod)), Fixes: []result.Fix{},
+	}
+	if refusal.Code == result.QuotaExceeded {
+		pod = q.conceive(q.newReplica(row.Pod, pod), pod, nil).Pod
+		row.Fixes = result.List(q.lowerRequests(pod, func(smaller *corev1.Pod) bool { return q.quotaRefuses(smaller) == nil }))
+	}
+	return []result.WhyPod{row}
+}
+
+func (q *inquiry) quotaRefuses(pod *corev1.Pod) *admission.Refusal {
+	refusal := q.quotas.Charge(pod)
+	if refusal == nil {
+		q.quotas.Release(pod)
+	}
+	return refusal
+}
+
+func refsTo(pods []*corev1.Pod) []ref.Object {
+	var refs []ref.Object
+	for _, pod := range pods {
+		refs = append(refs, ref.To(pod))
+	}
+	slices.SortFunc(refs, ref.Compare)
+	return refs
+}
