@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/slackwater-dev/slackwater/internal/ref"
@@ -87,52 +85,4 @@ func (s *sim) findReturns() {
 			return node != ""
 		})
 	}
-}
-
-// result writes the plan. It needs nothing of the scheduler.
-func (s *sim) result(title string, more *growth) *result.Plan {
-	plan := &result.Plan{
-		Header: result.NewHeader("Plan"), Scenario: title, Verdict: s.verdict(), Doubts: s.allDoubts(),
-		Pods: []result.PodPlan{}, Workloads: []result.WorkloadPlan{},
-	}
-	plan.Certain = len(plan.Doubts) == 0
-	workloads := map[ref.Object]bool{}
-	for _, r := range s.replicas {
-		if r.Action == "" {
-			continue
-		}
-		row := r.PodPlan
-		row.TiedWith = result.List(slices.Compact(slices.SortedFunc(slices.Values(row.TiedWith), ref.Compare)))
-		plan.Pods = append(plan.Pods, row)
-		if r.Outcome != result.Stays && (s.ready[r.Workload] != nil || r.Workload.Kind != "DaemonSet" && r.Workload.Kind != "Pod") {
-			workloads[r.Workload] = true
-		}
-	}
-	slices.SortStableFunc(plan.Pods, func(a, b result.PodPlan) int { return ref.Compare(a.Pod, b.Pod) })
-	for _, name := range slices.SortedFunc(maps.Keys(workloads), ref.Compare) {
-		g := s.gaugeOf(name)
-		row := result.WorkloadPlan{Workload: name, ReadyBefore: g.before, ReadyLowest: g.lowest, ReadyAfter: g.now}
-		if g.lowest > 0 {
-			row.SurvivorLoad = new(float64(g.before) / float64(g.lowest))
-		}
-		plan.Workloads = append(plan.Workloads, row)
-	}
-	findings := slices.Concat(s.findings, s.found)
-	for i, f := range findings {
-		if f.Code == result.NoRoom && i >= len(s.findings) {
-			findings[i].Remedy = cmp.Or(f.Remedy, more.remedy())
-		}
-	}
-	plan.Findings = result.SortFindings(findings)
-	if more != nil {
-		plan.NodesNeeded = &more.nodes
-		if more.nodes > 0 {
-			plan.NodesLike = &more.like.Name
-		}
-	}
-	return plan
-}
-
-func (s *sim) allDoubts() []string {
-	return result.List(slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.doubts, s.unsure)))))
 }

@@ -97,7 +97,7 @@ func reportOverlap(s *sim, pods []*evictee) {
 
 func reportHeld(s *sim, b *budget.Budget, pods []*evictee) {
 	f := aboutBudget(pods, result.PDBUnhealthy, result.Error, result.Blocked)
-	verb, cause := "can never be evicted", fmt.Sprintf("budget %s needs %d of %s ready", b.Ref.Short(), b.Desired, words.Count(b.Expected, "pod"))
+	verb, cause := "can never be evicted", fmt.Sprintf("budget %s needs %d of %d pods ready", b.Ref.Short(), b.Desired, b.Expected)
 	switch {
 	case b.Failure != "" || b.Expected == 0:
 		f.Code, f.Remedy = result.PDBNoScale, "Give the budget a whole number as minAvailable."

@@ -66,10 +66,7 @@ func (w *world) mouldOf(subject cluster.Object) (mould, error) {
 	if !ok || update.New.Ref.Kind == "DaemonSet" {
 		return nil, fmt.Errorf("%s has no replicas to count: name a Deployment, StatefulSet, ReplicaSet, Job, CronJob or Pod", ref.To(subject))
 	}
-	var sibling *corev1.Pod
-	if running := where(w.snapshot.PodsOf(update.New.Ref), cluster.Active); len(running) > 0 {
-		sibling = running[0]
-	}
+	sibling := workload.Sibling(w.snapshot, update.New)
 	return func(n int) (*corev1.Pod, *admission.Refusal) {
 		name := fmt.Sprintf("%s-new-%d", subject.GetName(), n)
 		for _, claim := range workload.Claims(update.Owner, name) {

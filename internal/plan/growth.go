@@ -78,7 +78,9 @@ func (w *world) growUntilEnough(ctx context.Context, sc scenario, g growth, lack
 		if !slices.ContainsFunc(s.replicas, lacks) {
 			return &g, nil
 		}
-		onCopies := where(s.replicas, func(r *replica) bool { return r.current.bound() && w.snapshot.Node(r.current.Spec.NodeName) == nil })
+		onCopies := where(s.replicas, func(r *replica) bool {
+			return r.current.bound() && !staysWithNode(r.current.Pod) && w.snapshot.Node(r.current.Spec.NodeName) == nil
+		})
 		if len(onCopies) <= housed {
 			break
 		}

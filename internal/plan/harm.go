@@ -48,6 +48,7 @@ func (s *sim) reportHomeless() {
 			f.Message += fmt.Sprintf(" Room comes back when Job %s ends.", job.Short())
 		}
 		s.report(f, false)
+		s.reportUnusable(group)
 	}
 }
 

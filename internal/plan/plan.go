@@ -66,8 +66,9 @@ type world struct {
 	quotas *admission.Quotas
 	// pending and terminating are the pods that were on the move before any scenario.
 	pending, terminating []*corev1.Pod
-	// shortfalls is filled on first use.
+	// These are filled on first use.
 	shortfalls map[string][]shortfall
+	idle       []*corev1.Pod
 }
 
 func (m Model) world(ctx context.Context, snapshot *cluster.Snapshot) (*world, error) {

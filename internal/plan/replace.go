@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/proof"
 	"github.com/slackwater-dev/slackwater/internal/ref"
 	"github.com/slackwater-dev/slackwater/internal/result"
 	"github.com/slackwater-dev/slackwater/internal/workload"
@@ -105,6 +106,7 @@ func (s *sim) stopJob(job ref.Object) []*replica {
 	for _, r := range left {
 		s.act(r, result.Lose)
 		r.Reason = "its Job fails"
+		s.leavers = append(s.leavers, proof.Leaver{Pod: r.current.Pod, MayStay: true})
 		s.stop(r.current)
 	}
 	return left

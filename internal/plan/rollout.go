@@ -20,10 +20,7 @@ func (c change) rollout(s *sim) rollout {
 	if c.pod != nil {
 		return &barePod{manifest: c.pod}
 	}
-	f := &factory{Update: c.Update}
-	if running := where(s.snapshot.PodsOf(c.New.Ref), cluster.Active); len(running) > 0 {
-		f.sibling = running[0]
-	}
+	f := &factory{Update: c.Update, sibling: workload.Sibling(s.snapshot, c.New)}
 	switch o := c.New.Object.(type) {
 	case *appsv1.StatefulSet:
 		return newStatefulRollout(s, f, o)

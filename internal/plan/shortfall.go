@@ -27,16 +27,12 @@ func (w *world) shortOfPods(namespace string) []shortfall {
 	if w.shortfalls == nil {
 		w.shortfalls = map[string][]shortfall{}
 		for _, owner := range w.snapshot.Workloads() {
-			running := where(w.snapshot.PodsOf(owner.Ref), cluster.Active)
-			missing := wantedPods(owner) - len(running)
+			missing := wantedPods(owner) - len(where(w.snapshot.PodsOf(owner.Ref), cluster.Active))
 			if missing <= 0 || owner.Object.GetDeletionTimestamp() != nil {
 				continue
 			}
-			short := shortfall{name: owner.Ref, missing: missing}
+			short := shortfall{name: owner.Ref, missing: missing, sibling: workload.Sibling(w.snapshot, owner)}
 			short.next = workload.NewPod(workload.Maker(w.snapshot, owner), nextName(w.snapshot, owner))
-			if len(running) > 0 {
-				short.sibling = running[0]
-			}
 			for _, key := range []string{"", owner.Ref.Namespace} {
 				w.shortfalls[key] = append(w.shortfalls[key], short)
 			}

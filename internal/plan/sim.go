@@ -45,7 +45,10 @@ type sim struct {
 }
 
 func (w *world) newSim(ctx context.Context) *sim {
-	return &sim{world: w, ctx: ctx, pods: map[types.UID]*pod{}, jobs: map[ref.Object]*jobState{}, tally: newTally()}
+	return &sim{
+		world: w, ctx: ctx, pods: map[types.UID]*pod{}, jobs: map[ref.Object]*jobState{},
+		tally: newTally(), verdicts: verdicts{floor: result.VerdictOf(w.findings)},
+	}
 }
 
 // track returns the simulation's record of a pod that the scheduler or the snapshot has.

@@ -18,6 +18,8 @@ type movers struct {
 	leavers []*leaver
 	// lowestReal also covers the arrivals, which can be preempted once placed.
 	lowestReal int32
+	// placeholders is the Ground's, or none where they are sure to stay.
+	placeholders []*corev1.Pod
 }
 
 // class is arrivals that the scheduler cannot tell apart.
@@ -37,7 +39,7 @@ type leaver struct {
 }
 
 func (p Problem) prepare() *movers {
-	m := &movers{Ground: p.Ground, lowestReal: p.lowestReal}
+	m := &movers{Ground: p.Ground, lowestReal: p.lowestReal, placeholders: p.placeholders}
 	leavers := map[types.UID]*leaver{}
 	for _, l := range p.Leavers {
 		if p.Scheduler.Bound(l.Pod) {

@@ -9,6 +9,7 @@ package proof
 
 import (
 	"math"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -64,6 +65,9 @@ func (p Problem) AlwaysFits() (doubtful *corev1.Pod, proven bool) {
 func (p Problem) NeverFits() bool {
 	defer p.Scheduler.Mark()()
 	m := p.prepare()
+	if !slices.ContainsFunc(m.classes, func(c *class) bool { return cluster.MayPreempt(c.Pod) }) {
+		m.placeholders = nil
+	}
 	if m.overbooked() {
 		return true
 	}

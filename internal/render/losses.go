@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/slackwater-dev/slackwater/internal/result"
-	"github.com/slackwater-dev/slackwater/internal/words"
 )
 
 // Losses writes what losing each domain would do. Of many, the safe ones are only counted, except under -o wide.
@@ -24,14 +23,11 @@ func (p *Printer) Losses(report *result.LossReport) {
 			hidden++
 			continue
 		}
-		var down, codes []string
-		for _, workload := range l.Down {
-			down = append(down, workload.Short())
-		}
+		var codes []string
 		for _, code := range l.Codes {
 			codes = append(codes, string(code))
 		}
-		table.Add(l.Domain, strconv.Itoa(l.Nodes), LossVerdict(l), strconv.Itoa(l.Pending), strconv.Itoa(l.Preempted), words.List(down), strings.Join(codes, ", "))
+		table.Add(l.Domain, strconv.Itoa(l.Nodes), LossVerdict(l), strconv.Itoa(l.Pending), strconv.Itoa(l.Preempted), p.down(l), strings.Join(codes, ", "))
 		table.Paint(2, verdictTone(l.Verdict))
 	}
 	p.Table(table)
@@ -55,3 +51,15 @@ func LossHeadline(report *result.LossReport) string {
 
 // LossVerdict writes one loss's verdict, with "probably" if it is not certain.
 func LossVerdict(loss result.Loss) string { return hedged(loss.Verdict, loss.Certain) }
+
+// down names the first workload that goes down, or under -o wide all of them.
+func (p *Printer) down(l result.Loss) string {
+	var names []string
+	for _, workload := range l.Down {
+		names = append(names, workload.Short())
+	}
+	if len(names) > 1 && !p.Wide {
+		return fmt.Sprintf("%s and %d more", names[0], len(names)-1)
+	}
+	return strings.Join(names, ", ")
+}

@@ -156,7 +156,7 @@ func destination(pod result.PodPlan) (string, Tone) {
 func (p *Printer) planWorkloads(workloads []result.WorkloadPlan) {
 	table := NewTable("WORKLOAD", "READY NOW", "AT LOWEST", "IN THE END", "SURVIVORS' LOAD")
 	for _, w := range workloads {
-		if w.ReadyLowest == w.ReadyBefore && w.ReadyAfter == w.ReadyBefore && !p.Wide {
+		if steady := w.ReadyLowest == w.ReadyBefore && w.ReadyAfter == w.ReadyBefore; (steady || w.Placeholder) && !p.Wide {
 			continue
 		}
 		var load string
@@ -185,6 +185,6 @@ func (p *Printer) WaysPast(objections []result.Objection) {
 	if len(flags) > shown {
 		p.Linef(Faint, "To accept a finding, add --allow CODE=OBJECT (-o wide shows the codes), as in: %s", flags[0])
 	} else {
-		p.Linef(Faint, "To accept this, add: %s", strings.Join(flags, " "))
+		p.Linef(Faint, "To go ahead all the same, add: %s", strings.Join(flags, " "))
 	}
 }

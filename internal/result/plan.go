@@ -74,6 +74,7 @@ type PodPlan struct {
 // WorkloadPlan counts one workload's Ready pods through the plan.
 type WorkloadPlan struct {
 	Workload    ref.Object `json:"workload"`
+	Placeholder bool       `json:"placeholder"`
 	ReadyBefore int        `json:"readyBefore"`
 	ReadyLowest int        `json:"readyLowest"`
 	ReadyAfter  int        `json:"readyAfter"`

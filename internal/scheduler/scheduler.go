@@ -12,9 +12,11 @@ import (
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/component-helpers/storage/volume"
 	"k8s.io/dynamic-resource-allocation/resourceslice/tracker"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
@@ -151,6 +153,10 @@ func versioned(o cluster.Object) metav1.Object {
 	case *corev1.PersistentVolumeClaim:
 		numbered := *o
 		numbered.ResourceVersion = "1"
+		if o.Spec.VolumeName != "" {
+			// The binder goes by an annotation that hand-written claims lack.
+			numbered.Annotations = labels.Merge(o.Annotations, labels.Set{volume.AnnBindCompleted: "yes"})
+		}
 		return &numbered
 	}
 	return o

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
+	schedutil "k8s.io/kubernetes/pkg/scheduler/util"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 )
@@ -131,6 +132,14 @@ func (s *state) add(info fwk.PodInfo) {
 func (s *state) remove(info fwk.PodInfo) {
 	node := s.byName[info.GetPod().Spec.NodeName]
 	_ = node.RemovePod(logr.Discard(), info.GetPod()) // It fails only for a pod that is not there.
+	if len(schedutil.GetHostPorts(info.GetPod())) > 0 {
+		// Upstream keeps ports in a set, so one that two pods hold has just been freed.
+		for _, other := range node.Pods {
+			for _, port := range schedutil.GetHostPorts(other.GetPod()) {
+				node.UsedPorts.Add(port.HostIP, string(port.Protocol), port.HostPort)
+			}
+		}
+	}
 	s.count(info, node, -1)
 }
 

@@ -53,12 +53,17 @@ func (a Autoscalers) ScaleOf(w cluster.Workload) Scale {
 // Typical returns a new pod of the workload as admission would store it, with
 // what webhooks added to those that run.
 func Typical(snapshot *cluster.Snapshot, w cluster.Workload) (*corev1.Pod, *admission.Refusal) {
-	var sibling *corev1.Pod
+	return AdmitLike(snapshot, NewPod(w, w.Ref.Name+"-0"), Sibling(snapshot, w))
+}
+
+// Sibling returns a pod of the workload for AdmitLike, or nil. A DaemonSet's
+// pod would pass on its node.
+func Sibling(snapshot *cluster.Snapshot, w cluster.Workload) *corev1.Pod {
 	pods := snapshot.PodsOf(w.Ref)
 	if i := slices.IndexFunc(pods, cluster.Active); i >= 0 && w.Ref.Kind != "DaemonSet" {
-		sibling = pods[i]
+		return pods[i]
 	}
-	return AdmitLike(snapshot, NewPod(w, w.Ref.Name+"-0"), sibling)
+	return nil
 }
 
 // OnePerNode reports whether a host port or required anti-affinity keeps two

@@ -1,0 +1,105 @@
+package scheduler
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/slackwater-dev/slackwater/internal/budget"
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/fixture"
+	"github.com/slackwater-dev/slackwater/internal/workload"
+)
+
+func load(t *testing.T, snapshot *cluster.Snapshot) *Scheduler {
+	t.Helper()
+	s, err := New(snapshot, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func another(pod *corev1.Pod, n int) *corev1.Pod {
+	twin := workload.Twin(pod)
+	twin.UID = types.UID(fmt.Sprint("twin-", n))
+	return twin
+}
+
+// answers says all that the scheduler would say of one more of each pod.
+func answers(s *Scheduler) string {
+	defer s.Mark()()
+	var text strings.Builder
+	budgets := budget.Counted(s.snapshot)
+	for _, pod := range s.snapshot.Pods {
+		attempt := s.Try(another(pod, -1))
+		fmt.Fprint(&text, "\n", pod.Name, " best ", attempt.Best(), " of")
+		for node := range attempt.Feasible() {
+			fmt.Fprint(&text, " ", node.Name)
+		}
+		for _, way := range attempt.Preemptions(budgets) {
+			fmt.Fprint(&text, " preempts on ", way.Node, way.rank)
+		}
+	}
+	return text.String()
+}
+
+// churn makes changes of every kind.
+func churn(s *Scheduler, seed uint64) {
+	r := rand.New(rand.NewPCG(seed, 2))
+	for i := range 12 {
+		pod, nodes := s.snapshot.Pods[r.IntN(len(s.snapshot.Pods))], slices.Collect(s.Nodes())
+		node := nodes[r.IntN(len(nodes))]
+		switch r.IntN(8) {
+		case 0:
+			s.Unbind(pod)
+		case 1:
+			s.Terminate(pod)
+		case 2:
+			s.SetNode(cluster.Cordoned(node))
+		case 3:
+			s.SetNode(fixture.Node(fmt.Sprint("added-", i), "2", "16Gi", fixture.Zone("z9")))
+		case 4:
+			if len(nodes) > 2 {
+				s.RemoveNode(node.Name)
+			}
+		default:
+			s.Try(another(pod, i)).Place(node.Name)
+		}
+	}
+}
+
+func TestIndexNeverChangesAnAnswer(t *testing.T) {
+	for seed := range uint64(60) {
+		snapshot := fixture.Random(seed).Snapshot()
+		indexed, stock := load(t, snapshot), load(t, snapshot)
+		stock.narrows = false
+		churn(indexed, seed)
+		churn(stock, seed)
+		if got, want := answers(indexed), answers(stock); got != want {
+			t.Fatalf("seed %d: with the index:%s\nwithout:%s", seed, got, want)
+		}
+	}
+}
+
+func TestUndoRestoresTheCluster(t *testing.T) {
+	changed := 0
+	for seed := range uint64(60) {
+		s := load(t, fixture.Random(seed).Snapshot())
+		before, undo := answers(s), s.Mark()
+		if churn(s, seed); answers(s) != before {
+			changed++
+		}
+		if undo(); answers(s) != before {
+			t.Fatalf("seed %d: before:%s\nafter:%s", seed, before, answers(s))
+		}
+	}
+	if changed == 0 {
+		t.Error("there was never anything to undo")
+	}
+}
