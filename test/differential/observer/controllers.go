@@ -40,7 +40,8 @@ func (s *State) controllers() (all []controller) {
 		add(&set, set.Spec.Template, want, len(pods) <= want)
 	}
 	for _, set := range s.daemonSets {
-		add(&set, set.Spec.Template, len(s.Nodes), len(s.ownedBy(&set)) <= len(s.Nodes)) // each tolerates every taint
+		caughtUp := set.Status.ObservedGeneration == set.Generation && len(s.ownedBy(&set)) <= len(s.Nodes)
+		add(&set, set.Spec.Template, len(s.Nodes), caughtUp) // each tolerates every taint
 	}
 	for _, job := range s.jobs {
 		if !failed(&job) {
@@ -74,6 +75,11 @@ func (s *State) rolloutsEnded() error {
 			return pod.Labels[appsv1.StatefulSetRevisionLabel] != set.Status.UpdateRevision
 		})
 		if (set.Status.ObservedGeneration != set.Generation || outdated > 0) && !heldUp(set.Name) {
+			return fmt.Errorf("%s is still rolling", set.Name)
+		}
+	}
+	for _, set := range s.daemonSets {
+		if int(set.Status.UpdatedNumberScheduled) < len(s.Nodes) && !heldUp(set.Name) {
 			return fmt.Errorf("%s is still rolling", set.Name)
 		}
 	}

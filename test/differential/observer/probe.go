@@ -51,23 +51,29 @@ func probe(ctx context.Context, client kubernetes.Interface) (answer string, err
 	return answer, errors.Join(err, pods.Delete(ctx, pod.Name, metav1.DeleteOptions{}))
 }
 
-// DrainIsHeld reports whether no drain of these nodes could go on: the cluster rests, and one of
-// them is cordoned and has only pods whose eviction the API server refuses.
-func (o *Observer) DrainIsHeld(ctx context.Context, nodes []string) bool {
+// DrainIsOver reports whether a drain can do no more: the cluster rests, and either its nodes are
+// empty, or one is cordoned and has only pods that cannot leave.
+func (o *Observer) DrainIsOver(ctx context.Context, deed Deed) bool {
 	before, err := looksAtRest(ctx, o.client)
 	if err != nil {
 		return false
 	}
-	held := slices.ContainsFunc(before.Nodes, func(node corev1.Node) bool {
+	held := func(pod *corev1.Pod) bool {
+		return before.surgeStalls(app(pod)) || !deed.IgnoresBudgets && o.evictionRefused(ctx, pod)
+	}
+	if len(before.staying(deed.Drained)) > 0 && !slices.ContainsFunc(before.Nodes, func(node corev1.Node) bool {
 		pods := before.staying([]string{node.Name})
-		return node.Spec.Unschedulable && slices.Contains(nodes, node.Name) && len(pods) > 0 &&
-			count(pods, func(pod *corev1.Pod) bool { return o.evictionRefused(ctx, pod) }) == len(pods)
-	})
-	if !held {
+		return node.Spec.Unschedulable && len(pods) > 0 && count(pods, held) == len(pods)
+	}) {
 		return false
 	}
 	after, err := resting(ctx, o.client)
 	return err == nil && after.fingerprint == before.fingerprint
+}
+
+func (s *State) surgeStalls(name string) bool {
+	pods := s.where(func(pod *corev1.Pod) bool { return app(pod) == name })
+	return slices.ContainsFunc(pods, released) && (slices.ContainsFunc(pods, unbound) || s.refused[name] != "")
 }
 
 func (o *Observer) evictionRefused(ctx context.Context, pod *corev1.Pod) bool {

@@ -100,10 +100,15 @@ func (s *State) where(keep func(*corev1.Pod) bool) (pods []*corev1.Pod) {
 func app(pod *corev1.Pod) string { return pod.Labels["app"] }
 
 func ownerKind(pod *corev1.Pod) string {
-	if owner := metav1.GetControllerOf(pod); owner != nil {
-		return owner.Kind
+	if len(pod.OwnerReferences) == 0 {
+		return ""
 	}
-	return ""
+	return pod.OwnerReferences[0].Kind
+}
+
+// released is true of a pod that a surge has taken from its ReplicaSet.
+func released(pod *corev1.Pod) bool {
+	return len(pod.OwnerReferences) > 0 && metav1.GetControllerOf(pod) == nil
 }
 
 func unbound(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" }

@@ -42,6 +42,8 @@ func (o *Outcome) add(v Verdict, format string, args ...any) {
 type Deed struct {
 	// Drained nodes were to be emptied, and Lost ones died at the start.
 	Drained, Lost []string
+	// IgnoresBudgets is true of a drain that deletes pods.
+	IgnoresBudgets bool
 	// Refusal is the API server's answer to a manifest that it forbade.
 	Refusal string
 }

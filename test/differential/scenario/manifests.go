@@ -9,7 +9,7 @@ import (
 // writeManifests makes one or two changes, each to another workload.
 func (g *generator) writeManifests() {
 	changeable := slices.DeleteFunc(slices.Clone(g.apps), func(a *app) bool {
-		return a.kind != deployment && a.kind != statefulSet || a.class == spareClass
+		return a.kind == job || a.kind == barePod || a.class == spareClass
 	})
 	g.Shuffle(len(changeable), func(i, j int) { changeable[i], changeable[j] = changeable[j], changeable[i] })
 	for i := range oneOf(g.dice, 1, 1, 2) {
@@ -24,15 +24,17 @@ func (g *generator) writeManifests() {
 }
 
 func (g *generator) changed(a app) *app {
-	switch oneOf(g.dice, "image", "image", "size", "size", "more", "fewer") {
-	case "image":
-		a.version++
-	case "size":
-		a.cpu = a.cpu * oneOf(g.dice, 50, 150, 200) / 100
-	case "more":
-		a.replicas += g.between(1, 3)
-	case "fewer":
-		a.replicas = max(1, a.replicas-g.between(1, 2))
+	for range oneOf(g.dice, 1, 1, 2) {
+		switch oneOf(g.dice, "image", "image", "size", "size", "more", "fewer") {
+		case "image":
+			a.version++
+		case "size":
+			a.cpu = a.cpu * oneOf(g.dice, 50, 150, 200) / 100
+		case "more":
+			a.replicas += g.between(1, 3)
+		case "fewer":
+			a.replicas = max(1, a.replicas-g.between(1, 2))
+		}
 	}
 	return &a
 }

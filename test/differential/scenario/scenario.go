@@ -36,6 +36,8 @@ type Scenario struct {
 	// Targets are the nodes of a drain or a loss, and Manifests the objects of an apply.
 	Targets   []string
 	Manifests []cluster.Object
+	// Flags are for both a drain and its plan.
+	Flags []string
 }
 
 // Workload is a controller or a bare pod. Its pods have the label app=NAME.
@@ -59,7 +61,10 @@ func Generate(seed uint64, options ...fixture.PodOption) *Scenario {
 	g.addBacklog()
 	g.addRules()
 	switch g.Action = []Action{Drain, Loss, Apply}[seed/2%3]; g.Action {
-	case Drain, Loss:
+	case Drain:
+		g.chooseTargets()
+		g.chooseFlags()
+	case Loss:
 		g.chooseTargets()
 	case Apply:
 		g.writeManifests()
@@ -103,6 +108,18 @@ func (g *generator) chooseTargets() {
 	for _, h := range g.hosts {
 		if h == first || reach == "pair" && h == second || reach == "zone" && h.zone == first.zone {
 			g.Targets = append(g.Targets, h.name)
+		}
+	}
+}
+
+func (g *generator) chooseFlags() {
+	g.Flags = []string{"--force", "--ignore-daemonsets"}
+	for _, flag := range []struct {
+		text    string
+		percent int
+	}{{"--surge", 25}, {"--max-unavailable=2", 30}, {"--order=none", 10}, {"--until=empty", 20}, {"--disable-eviction", 5}} {
+		if g.chance(flag.percent) {
+			g.Flags = append(g.Flags, flag.text)
 		}
 	}
 }

@@ -1,0 +1,76 @@
+package differential
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/slackwater-dev/slackwater/test/differential/observer"
+	"github.com/slackwater-dev/slackwater/test/lab/labtest"
+)
+
+// drain runs slackwater's drain whatever its plan says, until it ends or can go no further, and
+// returns its output.
+func (b bench) drain(t *testing.T, o *observer.Observer, deed observer.Deed, command []string) string {
+	drain := b.Spawn(t, slices.Concat(command, []string{"--yes", "--fail-on=never", "--allow=no-room"})...)
+	for ctx := patient(t); !drain.Exited(); time.Sleep(100 * time.Millisecond) {
+		if ctx.Err() != nil {
+			t.Fatalf("the drain neither ends nor is held:\n%s", drain.Stderr())
+		}
+		if o.Quiet() > time.Second && o.DrainIsOver(ctx, deed) {
+			drain.Kill()
+			return drain.Stderr()
+		}
+	}
+	result := drain.Wait(t)
+	if result.Code != 0 && result.Code != exitUnfinished {
+		t.Fatalf("the drain did not run: %s", result)
+	}
+	return result.String()
+}
+
+const exitUnfinished = 3
+
+// lose deletes nodes, and does at once to their pods what the pod collector would after a minute.
+func (b bench) lose(t *testing.T, nodes []string) {
+	var pods []corev1.Pod
+	for _, node := range nodes {
+		pods = append(pods, b.PodsOn(t, node)...)
+		labtest.Must(t, b.Client.CoreV1().Nodes().Delete(t.Context(), node, metav1.DeleteOptions{}))
+	}
+	labtest.Must(t, observer.AwaitScheduler(patient(t), b.Client))
+
+	const collected = `{"status": {"phase": "Failed", "conditions": [{"type": "DisruptionTarget", "status": "True", "reason": "DeletionByPodGC"}]}}`
+	for _, pod := range pods {
+		api := b.Client.CoreV1().Pods(pod.Namespace)
+		// Only a Job reads the status. A StatefulSet would race us for the pod's name.
+		if len(pod.Finalizers) > 0 {
+			_, err := api.Patch(t.Context(), pod.Name, types.StrategicMergePatchType, []byte(collected), metav1.PatchOptions{}, "status")
+			mustUnlessGone(t, err)
+		}
+		mustUnlessGone(t, api.Delete(t.Context(), pod.Name, *metav1.NewDeleteOptions(0)))
+	}
+}
+
+func mustUnlessGone(t *testing.T, err error) {
+	t.Helper()
+	if !apierrors.IsNotFound(err) {
+		labtest.Must(t, err)
+	}
+}
+
+// apply runs kubectl apply, and returns what the API server forbade.
+func (b bench) apply(t *testing.T, file string) (refusal string) {
+	result := labtest.Spawn(t, b.Command(t, b.KubectlPath, "apply", "--validate=false", "--openapi-patch=false", "-f", file)).Wait(t)
+	_, refusal, _ = strings.Cut(result.Stderr, "Error from server (Forbidden): ")
+	if result.Code != 0 && refusal == "" {
+		t.Fatalf("kubectl apply: %s", result)
+	}
+	return strings.TrimSpace(refusal)
+}

@@ -1,0 +1,104 @@
+package differential
+
+import (
+	"slices"
+	"strconv"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/slackwater-dev/slackwater/internal/fixture"
+	"github.com/slackwater-dev/slackwater/test/differential/observer"
+	"github.com/slackwater-dev/slackwater/test/differential/scenario"
+	"github.com/slackwater-dev/slackwater/test/lab/labtest"
+)
+
+// building is a taint that keeps the scheduler off every node until the cluster is built.
+const building = "building"
+
+// build makes the scenario's cluster. The real controllers create the pods, and each is bound to
+// the node that the scenario names, so that a seed is the same cluster every time.
+func (b bench) build(t *testing.T, s *scenario.Scenario) *observer.State {
+	b.Reset(t)
+	for _, node := range s.Nodes {
+		b.Create(t, fixture.With(node.DeepCopy(), fixture.Taint(building)))
+	}
+	for _, o := range s.Basics {
+		b.Create(t, o)
+	}
+	b.run(t, s.Workloads)
+	for _, node := range s.Nodes {
+		b.open(t, node.Name)
+	}
+	b.rest(t) // a budget that overlaps another is counted only when it is created
+	for _, o := range s.Rules {
+		b.Create(t, o)
+	}
+	return b.rest(t)
+}
+
+func (b bench) rest(t *testing.T) *observer.State {
+	state, err := observer.AwaitRest(patient(t), b.Client)
+	labtest.Must(t, err)
+	return state
+}
+
+// run creates the workloads, and returns when each pod is on its node.
+func (b bench) run(t *testing.T, workloads []scenario.Workload) {
+	pods := b.Client.CoreV1().Pods(fixture.Namespace)
+	none, err := pods.List(t.Context(), metav1.ListOptions{})
+	labtest.Must(t, err)
+	changes, err := pods.Watch(patient(t), metav1.ListOptions{ResourceVersion: none.ResourceVersion})
+	labtest.Must(t, err)
+	defer changes.Stop()
+
+	seats, wanted := map[string][]string{}, 0
+	for _, w := range workloads {
+		b.Create(t, w.Object)
+		seats[w.GetName()] = w.Nodes
+		wanted += len(w.Nodes)
+	}
+	seen, made := map[types.UID]bool{}, map[string]int{}
+	for event := range changes.ResultChan() {
+		pod, ok := event.Object.(*corev1.Pod)
+		if !ok || event.Type == watch.Deleted {
+			t.Fatalf("while the cluster was built: %s %v", event.Type, event.Object)
+		}
+		// The scheduler binds a DaemonSet's pods, which tolerate the taint and have one node each.
+		owner := metav1.GetControllerOf(pod)
+		daemon := owner != nil && owner.Kind == "DaemonSet"
+		if seen[pod.UID] || daemon && pod.Spec.NodeName == "" {
+			continue
+		}
+		app := pod.Labels["app"]
+		seat := made[app]
+		if ordinal, err := strconv.Atoi(pod.Labels[appsv1.PodIndexLabel]); err == nil {
+			seat = ordinal // its volume is in that node's zone
+		}
+		if node := seats[app][seat]; node != "" && !daemon {
+			binding := &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: pod.Name}, Target: corev1.ObjectReference{Name: node}}
+			labtest.Must(t, pods.Bind(t.Context(), binding, metav1.CreateOptions{}))
+		}
+		seen[pod.UID] = true
+		if made[app]++; len(seen) == wanted {
+			// Otherwise it might yet look for room for a pod that has some, and preempt.
+			labtest.Must(t, observer.AwaitScheduler(patient(t), b.Client))
+			return
+		}
+	}
+	t.Fatalf("only %d of %d pods were created: %v", len(seen), wanted, made)
+}
+
+func (b bench) open(t *testing.T, name string) {
+	labtest.Must(t, retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		node := b.Node(t, name)
+		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == building })
+		_, err := b.Client.CoreV1().Nodes().Update(t.Context(), node, metav1.UpdateOptions{})
+		return err
+	}))
+}
