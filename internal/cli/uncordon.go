@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/slackwater-dev/slackwater/internal/drain"
@@ -32,6 +34,7 @@ A cordon that someone else set stays, with exit code 1, unless you add --force.`
 		if err != nil {
 			return err
 		}
+		fmt.Fprintln(cmd.ErrOrStderr(), render.Safe(kube.whereTo(config)))
 		answer, err := drain.Drainer{Config: config}.Undo(cmd.Context(), drain.UndoRequest{Nodes: nodes, Selector: choice.Selector, Force: *force})
 		if err != nil {
 			return err

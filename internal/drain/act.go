@@ -3,6 +3,7 @@ package drain
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -71,7 +72,7 @@ func (e *evacuation) queue(open bool, now time.Time) []order.Pod {
 		switch {
 		case l.ignored, e.abandoned(l), stopped && !e.awaitsRoom(l, now):
 			continue
-		case l.stopping(), l.sending && (pod.Surge == nil || l.cleared):
+		case l.stopping(), l.sending && pod.Surge == nil:
 			pod.State = order.Stopping
 		case !open, l.sending, len(l.lacks) > 0, l.doomed, l.released() && !l.cleared,
 			// After a mere fault the pod keeps its turn. After a refusal it does not hold up the rest.
@@ -79,6 +80,7 @@ func (e *evacuation) queue(open bool, now time.Time) []order.Pod {
 			pod.State = order.Deferred
 		}
 		if pod.Surge != nil && l.sending {
+			// It counts against maxSurge from the request to release it until its eviction is granted.
 			pod.Surge.Released = true
 		}
 		pods = append(pods, pod)
@@ -143,6 +145,9 @@ func refusalOf(covering []*budget.Budget) string {
 		return fmt.Sprintf("budgets %s overlap, so the API server evicts nothing", words.List(names))
 	case b.Failure != "":
 		return fmt.Sprintf("budget %s allows nothing, as %s", b.Ref.Short(), b.Failure)
+	case len(b.Object.Status.DisruptedPods) > 0:
+		// An entry outlives its pod by two minutes if a namesake comes before the controller has looked.
+		return fmt.Sprintf("budget %s still counts %s as evicted", b.Ref.Short(), words.List(slices.Sorted(maps.Keys(b.Object.Status.DisruptedPods))))
 	default:
 		return fmt.Sprintf("budget %s needs %s and has %d", b.Ref.Short(), words.Count(b.Desired, "ready pod"), b.Healthy)
 	}

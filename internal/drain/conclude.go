@@ -55,7 +55,7 @@ func (r *run) conclude(ctx context.Context, err error) (*result.DrainResult, err
 		res.Refusals, res.Plan = result.List(no.objections), cmp.Or(no.plan, r.plan)
 	}
 	switch {
-	case changed || refused && resumed:
+	case changed || resumed && (refused || r.plan != nil):
 		res.Outcome = result.DrainUnfinished
 	case refused:
 		res.Outcome = result.DrainRefused

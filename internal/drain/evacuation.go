@@ -155,9 +155,10 @@ func (e *evacuation) advance(ctx context.Context) (waits []string, wake time.Tim
 	waits = slices.Concat(blind, e.podWaits(now))
 	if len(waits) > 0 {
 		e.checkOvertime(waits, now)
-		return waits, wake
+	} else {
+		waits = e.volumeWaits(ctx, now)
 	}
-	return append(e.volumeWaits(ctx, now), replacements...), wake
+	return append(waits, replacements...), wake
 }
 
 // blindSpots lists what the evacuation cannot see yet, or any more.

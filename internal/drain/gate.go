@@ -85,7 +85,7 @@ func (w wave) passGate(ctx context.Context) error {
 	defer cancel()
 	var shut []string
 	var asked time.Time
-	return w.await(ctx, nil, func() ([]string, error) {
+	err := w.await(ctx, nil, func() ([]string, error) {
 		if time.Since(asked) < gateEvery {
 			return shut, nil
 		}
@@ -99,4 +99,8 @@ func (w wave) passGate(ctx context.Context) error {
 		shut, asked = now, time.Now()
 		return shut, err
 	})
+	if err != nil && len(shut) > 0 {
+		return refusal{reason: err}
+	}
+	return err
 }

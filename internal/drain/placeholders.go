@@ -10,6 +10,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
@@ -23,9 +24,8 @@ import (
 
 var anyPlaceholder = metav1.ListOptions{LabelSelector: nodestate.ReserveLabel}
 
-func placeholdersFor(node types.UID) metav1.ListOptions {
-	return metav1.ListOptions{LabelSelector: nodestate.ReserveLabel + "=" + string(node)}
-}
+// reservedFor returns the UID of the node whose drain made a placeholder or its Job.
+func reservedFor(o metav1.Object) types.UID { return types.UID(o.GetLabels()[nodestate.ReserveLabel]) }
 
 // harmlessClass names a PriorityClass, or none, with which a placeholder gets a
 // node and preempts nothing. A pod cannot state its own preemptionPolicy.
@@ -76,47 +76,56 @@ func (s *session) deleteJob(ctx context.Context, namespace, name string) error {
 	}))
 }
 
-// dropPlaceholders removes those that were made for a node, and counts them.
-func (s *session) dropPlaceholders(ctx context.Context, node types.UID) (int, error) {
-	pods, err := s.listPods(ctx, placeholdersFor(node))
+// dropPlaceholders removes those that were made for some nodes, and returns them.
+func (s *session) dropPlaceholders(ctx context.Context, nodes []types.UID) ([]*corev1.Pod, error) {
+	if len(nodes) == 0 {
+		return nil, nil
+	}
+	pods, err := s.listPods(ctx, anyPlaceholder)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !cluster.Active(pod) || cluster.ControllerOf(pod).Kind != "Job" })
+	pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool {
+		return !slices.Contains(nodes, reservedFor(pod)) || !cluster.Active(pod) || cluster.ControllerOf(pod).Kind != "Job"
+	})
 	if err := each(pods, func(pod *corev1.Pod) error { return s.dropPlaceholder(ctx, pod) }); err != nil {
-		return 0, err
+		return nil, err
 	}
-	// Jobs that have no pod end with their lifetime, if we may not remove them.
 	jobs, err := fetch(ctx, func(ctx context.Context) (*batchv1.JobList, error) {
-		return s.client.BatchV1().Jobs(metav1.NamespaceAll).List(ctx, placeholdersFor(node))
+		return s.client.BatchV1().Jobs(metav1.NamespaceAll).List(ctx, anyPlaceholder)
 	})
 	if err == nil {
-		err = each(jobs.Items, func(job batchv1.Job) error { return s.deleteJob(ctx, job.Namespace, job.Name) })
+		ours := slices.DeleteFunc(jobs.Items, func(job batchv1.Job) bool { return !slices.Contains(nodes, reservedFor(&job)) })
+		err = each(ours, func(job batchv1.Job) error { return s.deleteJob(ctx, job.Namespace, job.Name) })
 	}
-	if isDenied(err) {
-		err = nil
+	if apierrors.IsForbidden(err) {
+		return pods, nil // A Job that has no pod yet then ends with its lifetime.
 	}
-	return len(pods), err
+	return pods, err
 }
 
 // dropEarlierPlaceholders frees the room that a run which died still holds, and that our plan counts on.
 func (w wave) dropEarlierPlaceholders(ctx context.Context) error {
-	return each(w.nodes, func(t *target) error {
-		if t.found == nil {
-			return nil
+	var resumed []types.UID
+	for _, t := range w.nodes {
+		if t.found != nil {
+			resumed = append(resumed, t.uid)
 		}
-		if n, err := w.dropPlaceholders(ctx, t.uid); n == 0 || err != nil {
-			return err
+	}
+	dropped, err := w.dropPlaceholders(ctx, resumed)
+	if len(dropped) == 0 || err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	changed, since := newSignal(), w.clock.Now()
+	placeholders := follow(ctx, w.client.CoreV1().Pods(metav1.NamespaceAll), anyPlaceholder, changed)
+	return w.await(ctx, changed, func() ([]string, error) {
+		listed, left := placeholders.listed.Load(), byJob(placeholders)
+		gone := listed && !slices.ContainsFunc(dropped, func(pod *corev1.Pod) bool { return left[cluster.ControllerOf(pod).Name] != nil })
+		if gone || w.clock.Since(since) > freeingPatience {
+			return nil, nil
 		}
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		changed, since := newSignal(), w.clock.Now()
-		left := follow(ctx, w.client.CoreV1().Pods(metav1.NamespaceAll), placeholdersFor(t.uid), changed)
-		return w.await(ctx, changed, func() ([]string, error) {
-			if left.listed.Load() && len(byJob(left)) == 0 || w.clock.Since(since) > freeingPatience {
-				return nil, nil
-			}
-			return []string{"an earlier run's placeholders to go"}, nil
-		})
+		return []string{"an earlier run's placeholders to go"}, nil
 	})
 }

@@ -10,7 +10,6 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -150,6 +149,3 @@ func (e *evacuation) freeRoom(ctx context.Context, l *leaver, now time.Time) boo
 	}
 	return false
 }
-
-// isDenied reports whether the user's own rights stand in the way.
-func isDenied(err error) bool { return apierrors.IsForbidden(err) && !deniedByAdmission(err) }

@@ -55,7 +55,7 @@ func (r *run) rights() []right {
 		rights = append(rights, may("delete", "", "pods").or(r.inEachNamespace))
 	}
 	if r.Surge {
-		rights = append(rights, may("patch", "", "pods").or(r.inEachNamespace))
+		rights = append(rights, may("get", "", "pods").or(r.inEachNamespace), may("patch", "", "pods").or(r.inEachNamespace))
 	}
 	if r.Reserve != nil {
 		jobs := may("create", "batch", "jobs")

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 
+	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/order"
 	"github.com/slackwater-dev/slackwater/internal/ref"
 	"github.com/slackwater-dev/slackwater/internal/result"
@@ -57,7 +58,12 @@ func (e *evacuation) signal(ctx context.Context, l *leaver, a attempt, nextDue t
 			timeout = min(timeout, max(lastMomentTimeout, due.Sub(a.at)))
 		}
 	}
+	unsure := l.unsure
 	e.send(ctx, l, func(ctx context.Context) func() {
+		// An eviction that meets a namesake is refused, but only after it has spent the budget.
+		if unsure != nil && !a.Due && e.isGoing(ctx, a.Pod) {
+			return func() { e.noteSignalled(l, *unsure) }
+		}
 		var err error
 		if a.Method == order.Evict {
 			err = e.evict(ctx, a.Pod, pinned(a.Pod, a.Grace), timeout)
@@ -70,6 +76,13 @@ func (e *evacuation) signal(ctx context.Context, l *leaver, a attempt, nextDue t
 		}
 		return func() { e.noteAnswer(l, a, err) }
 	})
+}
+
+func (s *session) isGoing(ctx context.Context, pod *corev1.Pod) bool {
+	ctx, cancel := context.WithTimeout(ctx, lastMomentTimeout)
+	defer cancel()
+	now, err := s.client.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{})
+	return apierrors.IsNotFound(err) || err == nil && (now.UID != pod.UID || cluster.Terminating(now))
 }
 
 // pinned makes sure that a namesake of the pod is not hit.

@@ -141,3 +141,23 @@ func (e *evacuation) checkProgress(l *leaver, now time.Time) {
 		e.fail(fmt.Errorf("the replacement of %s is not available after %s, its Deployment's progressDeadlineSeconds, so the old pod keeps serving", l.Pod, limit))
 	}
 }
+
+// restore gives a node's released pods back to their ReplicaSets.
+func (s *session) restore(ctx context.Context, node string) (restored []ref.Object, _ error) {
+	pods, err := s.podsOn(ctx, node)
+	if err != nil {
+		return nil, err
+	}
+	pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool {
+		_, released := nodestate.SurgeOf(pod)
+		return !released || cluster.Terminating(pod)
+	})
+	if err := each(pods, func(pod *corev1.Pod) error { return s.editPod(ctx, pod, nodestate.Restore) }); err != nil {
+		return nil, err
+	}
+	for _, pod := range pods {
+		restored = append(restored, ref.To(pod))
+		s.say(Info, node, "gave %s back to its ReplicaSet", ref.To(pod))
+	}
+	return restored, nil
+}

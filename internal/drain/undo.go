@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/nodestate"
 	"github.com/slackwater-dev/slackwater/internal/ref"
 	"github.com/slackwater-dev/slackwater/internal/result"
@@ -31,6 +29,14 @@ type UndoRequest struct {
 // errNotOurs leaves a node as it is.
 var errNotOurs = errors.New("not ours")
 
+// undoing is one node of an Undo.
+type undoing struct {
+	result.UncordonedNode
+	uid types.UID
+	// skipped is true of a node that is gone, or that the request passes over.
+	skipped bool
+}
+
 // Undo takes back all that drains did to nodes, except that evicted pods stay
 // where they went. A drain that is still running stops. It is safe to repeat.
 func (d Drainer) Undo(ctx context.Context, request UndoRequest) (*result.UncordonResult, error) {
@@ -42,57 +48,72 @@ func (d Drainer) Undo(ctx context.Context, request UndoRequest) (*result.Uncordo
 	if err != nil {
 		return nil, err
 	}
-	res := &result.UncordonResult{Header: result.NewHeader("UncordonResult"), Nodes: make([]result.UncordonedNode, len(nodes))}
-	err = each(nodes, func(node *corev1.Node) error {
-		row := &res.Nodes[slices.Index(nodes, node)]
-		*row = result.UncordonedNode{Name: node.Name, Cordoned: node.Spec.Unschedulable, Restored: []ref.Object{}}
-		if err := s.undo(ctx, request, row); err != nil && !errors.Is(err, errNotOurs) && !apierrors.IsNotFound(err) {
-			return fmt.Errorf("uncordoning %s: %w", node.Name, err)
+	var all []*undoing
+	for _, node := range nodes {
+		if _, err := nodestate.DrainOf(node); err != nil && !request.Force && request.Only == nil {
+			return nil, fmt.Errorf("%w; use the release that wrote it, or add --force", err)
 		}
-		return nil
-	})
+		all = append(all, &undoing{UncordonedNode: result.UncordonedNode{Name: node.Name, Cordoned: node.Spec.Unschedulable}, uid: node.UID})
+	}
+	if err := eachLeft(all, func(u *undoing) error { return s.disown(ctx, request, u.Name) }); err != nil {
+		return nil, err
+	}
+	var uids []types.UID
+	for _, u := range all {
+		if !u.skipped {
+			uids = append(uids, u.uid)
+		}
+	}
+	dropped, err := s.dropPlaceholders(ctx, uids)
 	if err != nil {
 		return nil, err
 	}
-	for _, row := range res.Nodes {
-		if row.Cordoned {
-			res.Findings = append(res.Findings, result.Finding{
-				Code: result.ForeignCordon, Severity: result.Warning, Objects: []ref.Object{ref.Node(row.Name)},
-				Message: fmt.Sprintf("%s stays cordoned, because someone else cordoned it.", row.Name),
-				Remedy:  "Add --force to lift their cordon.",
-			})
-		}
+	if err := eachLeft(all, func(u *undoing) error {
+		u.Placeholders = count(dropped, func(pod *corev1.Pod) bool { return reservedFor(pod) == u.uid })
+		return s.giveBack(ctx, request, u)
+	}); err != nil {
+		return nil, err
 	}
-	res.Findings = result.SortFindings(res.Findings)
-	return res, nil
+	return undone(all), nil
 }
 
-// undo removes the mark last, so that one that is cut short can still be told from a finished one.
-func (s *session) undo(ctx context.Context, request UndoRequest, row *result.UncordonedNode) error {
-	node, err := s.editNode(ctx, row.Name, func(node *corev1.Node) error {
-		mark, err := nodestate.DrainOf(node)
-		switch {
-		case request.Only != nil && (mark == nil || !request.Only(*mark)):
+func eachLeft(all []*undoing, step func(*undoing) error) error {
+	return each(all, func(u *undoing) error {
+		if u.skipped {
+			return nil
+		}
+		err := step(u)
+		if u.skipped = errors.Is(err, errNotOurs) || apierrors.IsNotFound(err); err != nil && !u.skipped {
+			return fmt.Errorf("uncordoning %s: %w", u.Name, err)
+		}
+		return nil
+	})
+}
+
+// disown stops the drain that has the node. The mark goes last, so that an Undo that is cut short can be repeated.
+func (s *session) disown(ctx context.Context, request UndoRequest, name string) error {
+	_, err := s.editNode(ctx, name, func(node *corev1.Node) error {
+		mark, _ := nodestate.DrainOf(node) // A damaged one belongs to no drain.
+		if request.Only != nil && (mark == nil || !request.Only(*mark)) {
 			return errNotOurs
-		case err != nil && !request.Force:
-			return fmt.Errorf("%w; use the release that wrote it, or --force", err)
-		case mark != nil:
+		}
+		if mark != nil {
 			mark.Run = ""
 			setMark(node, *mark)
 		}
 		return nil
 	})
-	if err != nil {
+	return err
+}
+
+func (s *session) giveBack(ctx context.Context, request UndoRequest, u *undoing) (err error) {
+	if u.Restored, err = s.restore(ctx, u.Name); err != nil {
 		return err
 	}
-	_, marked := node.Annotations[nodestate.DrainAnnotation]
-	cleared, err := s.clear(ctx, node.Name, node.UID)
-	if err != nil {
-		return err
-	}
-	after, err := s.editNode(ctx, row.Name, func(node *corev1.Node) error {
+	var marked bool
+	node, err := s.editNode(ctx, u.Name, func(node *corev1.Node) error {
 		mark, _ := nodestate.DrainOf(node) // Force has allowed for a damaged one.
-		if mark != nil && mark.Run != "" {
+		if marked = marked || mark != nil; mark != nil && mark.Run != "" {
 			return fmt.Errorf("it was %w by a later drain, by %s", ErrTakenOver, mark.By)
 		}
 		reopen(node, mark)
@@ -103,37 +124,25 @@ func (s *session) undo(ctx context.Context, request UndoRequest, row *result.Unc
 	if err != nil {
 		return err
 	}
-	row.Cordoned, row.Lifted = after.Spec.Unschedulable, node.Spec.Unschedulable && !after.Spec.Unschedulable
-	row.Restored, row.Placeholders = result.List(cleared.restored), cleared.placeholders
-	if marked || row.Lifted {
-		s.record(ctx, row.Name, corev1.EventTypeNormal, "DrainUndone", s.identify(ctx, Author{})+" undid the drain of the node")
+	u.Lifted, u.Cordoned = u.Cordoned && !node.Spec.Unschedulable, node.Spec.Unschedulable
+	if marked {
+		s.record(ctx, u.Name, corev1.EventTypeNormal, "DrainUndone", s.identify(ctx, Author{})+" undid the drain of the node")
 	}
 	return nil
 }
 
-// traces is what a drain had left beside its mark.
-type traces struct {
-	restored     []ref.Object
-	placeholders int
-}
-
-// clear gives a node's released pods back to their ReplicaSets, and removes its placeholders.
-func (s *session) clear(ctx context.Context, node string, uid types.UID) (found traces, err error) {
-	pods, err := s.podsOn(ctx, node)
-	if err != nil {
-		return found, err
+func undone(all []*undoing) *result.UncordonResult {
+	res := &result.UncordonResult{Header: result.NewHeader("UncordonResult")}
+	for _, u := range all {
+		u.Restored = result.List(u.Restored)
+		if res.Nodes = append(res.Nodes, u.UncordonedNode); u.Cordoned && !u.skipped {
+			res.Findings = append(res.Findings, result.Finding{
+				Code: result.ForeignCordon, Severity: result.Warning, Objects: []ref.Object{ref.Node(u.Name)},
+				Message: fmt.Sprintf("%s stays cordoned, because someone else cordoned it.", u.Name),
+				Remedy:  "Add --force to lift their cordon.",
+			})
+		}
 	}
-	pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool {
-		_, released := nodestate.SurgeOf(pod)
-		return !released || cluster.Terminating(pod)
-	})
-	if err := each(pods, func(pod *corev1.Pod) error { return s.editPod(ctx, pod, nodestate.Restore) }); err != nil {
-		return found, err
-	}
-	for _, pod := range pods {
-		found.restored = append(found.restored, ref.To(pod))
-		s.say(Info, node, "gave %s back to its ReplicaSet", ref.To(pod))
-	}
-	found.placeholders, err = s.dropPlaceholders(ctx, uid)
-	return found, err
+	res.Findings = result.SortFindings(res.Findings)
+	return res
 }

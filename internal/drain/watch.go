@@ -118,7 +118,7 @@ func (m *mirror) failure() error {
 // and an error if the server will not let one be.
 func unseen(mirrors ...*mirror) (waits []string, _ error) {
 	for _, m := range mirrors {
-		if err := m.failure(); err != nil && (apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err)) {
+		if err := m.failure(); apierrors.IsForbidden(err) && !m.listed.Load() {
 			return []string{"the API server: " + err.Error()}, err
 		} else if err != nil {
 			waits = []string{"the API server: " + err.Error()}

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/slackwater-dev/slackwater/internal/nodestate"
 	"github.com/slackwater-dev/slackwater/internal/words"
@@ -223,13 +225,23 @@ func (w wave) putBack(ctx context.Context, e *evacuation) error {
 	}
 	ctx, cancel := tidying(ctx, tidyTimeout)
 	defer cancel()
-	return each(w.nodes, func(t *target) error {
+	var mu sync.Mutex
+	var ours []types.UID
+	err := each(w.nodes, func(t *target) error {
 		if w.passedOn(ctx, t) {
 			return nil
 		}
-		if _, err := w.clear(ctx, t.name, t.uid); err != nil {
-			return fmt.Errorf("tidying up %s, which uncordon will finish: %w", t.name, err)
-		}
-		return nil
+		mu.Lock()
+		ours = append(ours, t.uid)
+		mu.Unlock()
+		_, err := w.restore(ctx, t.name)
+		return err
 	})
+	if err == nil && w.Reserve != nil {
+		_, err = w.dropPlaceholders(ctx, ours)
+	}
+	if err != nil {
+		return fmt.Errorf("tidying up, which uncordon will finish: %w", err)
+	}
+	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/slackwater-dev/slackwater/internal/fixture"
 	"github.com/slackwater-dev/slackwater/test/lab"
@@ -144,7 +145,11 @@ func (tr *trial) suffer() {
 // recover runs one command to its end, with the proxy still failing.
 func (tr *trial) recover() {
 	if tr.toss() {
-		tr.ends(0, tr.spawn("drain", tr.flags...))
+		p := tr.spawn("drain", tr.flags...)
+		for deadline := time.Now().Add(labtest.Patience); !p.Exited() && time.Now().Before(deadline); time.Sleep(300 * time.Millisecond) {
+			tr.expireStaleDisruptions()
+		}
+		tr.ends(0, p)
 		for _, node := range tr.chosen {
 			tr.wantEmpty(node)
 		}
@@ -155,6 +160,21 @@ func (tr *trial) recover() {
 		code = 1
 	}
 	tr.ends(code, tr.spawn("uncordon"))
+}
+
+// expireStaleDisruptions does what the disruption controller does after two minutes. If it was
+// reconnecting while a StatefulSet's pod was replaced, it takes the new pod for the evicted one.
+func (tr *trial) expireStaleDisruptions() {
+	budgets := tr.Client.PolicyV1().PodDisruptionBudgets(tr.name)
+	pdb, err := budgets.Get(tr.t.Context(), "db", metav1.GetOptions{})
+	labtest.Must(tr.t, err)
+	for _, pod := range tr.pods("db") {
+		if at, listed := pdb.Status.DisruptedPods[pod.Name]; listed && time.Since(at.Time) > 5*time.Second && !slices.Contains(tr.chosen, pod.Spec.NodeName) {
+			delete(pdb.Status.DisruptedPods, pod.Name)
+			_, err := budgets.UpdateStatus(tr.t.Context(), pdb, metav1.UpdateOptions{})
+			tr.t.Logf("expired the budget's entry for %s: %v", pod.Name, err)
+		}
+	}
 }
 
 func (tr *trial) check() {

@@ -212,3 +212,12 @@ func TestGateOnPrometheus(t *testing.T) {
 	calm.Store(true)
 	s.ends(0, p)
 }
+
+func TestANodeThatIsDeletedMidwayIsDone(t *testing.T) {
+	s := newScene(t)
+	a, _ := s.pair(fixture.Deployment("db", 1), fixture.MinAvailable("db", "1"))
+	p := s.Spawn(t, "drain", a, "--allow", "pdb-never-allows", "--until", "empty", "--exec", "false")
+	s.until("the budget has refused", func() bool { return len(s.requests()) > 0 })
+	s.kubectl("delete", "node", a)
+	s.says(s.ends(0, p), a+" was deleted")
+}

@@ -126,3 +126,13 @@ func TestReadsWhatVersion1Left(t *testing.T) {
 		})
 	}
 }
+
+func TestLeavesAMarkOfALaterVersionAlone(t *testing.T) {
+	s := newScene(t)
+	a := s.node("a", "4")
+	s.kubectl("annotate", "node", a, nodestate.DrainAnnotation+`={"version":99}`)
+	s.says(s.run(2, "drain", a), "version 99")
+	s.says(s.run(2, "uncordon", a), "version 99", "--force")
+	s.run(0, "uncordon", a, "--force")
+	s.becomes(s.traces)
+}
