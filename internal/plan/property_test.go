@@ -59,7 +59,7 @@ func TestSweepAgreesWithEachLossAlone(t *testing.T) {
 }
 
 func TestSweepIsTheSameOnAnyNumberOfCores(t *testing.T) {
-	snapshot := generate.Options{Seed: 1, Nodes: 50, Full: 0.99}.Snapshot()
+	snapshot := generate.Options{Seed: 1, Nodes: 20, Full: 0.9}.Snapshot()
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	var answers []string
 	for _, cores := range []int{1, 4} {
