@@ -107,7 +107,8 @@ func (m *movers) placeholdersYield() bool {
 		}
 	}
 	for _, c := range arriving {
-		if !cluster.MayPreempt(c.Pod) || m.mayHurt(c) && m.Scheduler.NodeCount() > scheduler.SampledAbove {
+		// Preemption starts by taking every lower pod off a node, even one that this pod must be near.
+		if !cluster.MayPreempt(c.Pod) || m.mayHurt(c) && (c.FollowsAny() || m.Scheduler.NodeCount() > scheduler.SampledAbove) {
 			return false
 		}
 	}

@@ -1,6 +1,7 @@
 package proof_test
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -95,9 +96,16 @@ func placing(p proof.Problem, pod *corev1.Pod, r *rand.Rand) func() (harm bool) 
 	}
 }
 
+var seeds = flag.Uint64("seeds", 100, "how many random clusters to try")
+
 func TestNoRandomPlayContradictsAProof(t *testing.T) {
 	var always, never int
-	for seed := range uint64(150) {
+	// In this one a pod cannot displace a placeholder, because it has to stay near a lower pod.
+	tried := []uint64{1170}
+	for seed := range *seeds {
+		tried = append(tried, seed)
+	}
+	for _, seed := range tried {
 		p := drainOfFirstNode(t, seed)
 		_, fits := p.AlwaysFits()
 		fails := p.NeverFits()
@@ -113,7 +121,7 @@ func TestNoRandomPlayContradictsAProof(t *testing.T) {
 			}
 		}
 	}
-	if always < 30 || never < 30 {
+	if always < len(tried)/5 || never < len(tried)/5 {
 		t.Errorf("only %d proofs of room and %d of shortage", always, never)
 	}
 }

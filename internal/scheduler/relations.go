@@ -64,6 +64,9 @@ func (r *Rules) Follows(other *Rules) bool {
 	return slices.ContainsFunc(r.affinity, func(term fwk.AffinityTerm) bool { return term.Matches(other.Pod, other.namespace) })
 }
 
+// FollowsAny reports whether the pod has a required affinity.
+func (r *Rules) FollowsAny() bool { return len(r.affinity) > 0 }
+
 // Counts reports whether one of the pod's required spreads counts the other.
 func (r *Rules) Counts(other *Rules) bool {
 	return slices.ContainsFunc(r.Spreads, func(s Spread) bool { return s.Counts(other.Pod) })
