@@ -5,14 +5,18 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/slackwater-dev/slackwater/internal/controller"
 )
 
 func newControllerCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "controller",
-		Short:   "Run the leader-elected part that the chart installs",
+		Use:   "controller",
+		Short: "Drain nodes that have a notice, record incidents, and keep headroom",
+		Long: `Drain a node by the deadline of the notice that its agent has written, so that every pod gets its
+SIGTERM. Record each preemption, restart and lost node as a NodeDisruption. Keep each Headroom's
+placeholders. The chart runs two replicas, of which one leads.`,
 		Example: `  slackwater controller --namespace slackwater`,
 		Args:    cobra.NoArgs,
 	}
@@ -24,9 +28,14 @@ func newControllerCommand() *cobra.Command {
 	flags.BoolVar(&opts.LeaderElect, "leader-elect", true, "Act only while holding the Lease, so that a second replica can stand by")
 	flags.DurationVar(&opts.LeaseDuration, "leader-elect-lease-duration", 8*time.Second, "How long a standby waits for a leader that has died")
 	addHeadroomFlags(flags, &opts.Headroom)
+	readNoticeFlags := addNoticeFlags(flags, &opts)
+	cmd.AddCommand(newCleanupCommand())
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if opts.LeaseDuration < 2*time.Second {
 			return usageError(cmd, fmt.Errorf("--leader-elect-lease-duration is %s: give 2s or more", opts.LeaseDuration))
+		}
+		if err := readNoticeFlags(); err != nil {
+			return usageError(cmd, err)
 		}
 		config, err := kube.restConfig()
 		if err != nil {
@@ -34,6 +43,56 @@ func newControllerCommand() *cobra.Command {
 		}
 		opts.Namespace = kube.namespace()
 		return controller.Run(withLog(cmd), config, opts)
+	}
+	return cmd
+}
+
+// addNoticeFlags adds the flags about notices and the ledger. The function that it returns checks them, and completes opts.
+func addNoticeFlags(flags *pflag.FlagSet, opts *controller.Options) func() error {
+	var selector selectorFlag
+	flags.Var(&selector, "node-selector", "Act on the notices of these nodes (default: those with a cloud's spot label)")
+	flags.DurationVar(&opts.Notices.LeadTime, "lead-time", time.Hour, "How long before its deadline the drain for maintenance begins")
+	limit := flags.Int("max-disrupted", 0, "Let budgets hold while more than `N` nodes are being drained (default: the larger of 20 and a third of all)")
+	flags.BoolVar(&opts.Surge, "surge", false, "Start a Deployment pod's replacement first, where time allows")
+	flags.BoolVar(&opts.DryRun, "dry-run", false, "Record what would be done about a notice, and change no Node or Pod for it")
+	flags.DurationVar(&opts.Retention, "retention", 30*24*time.Hour, "How long a NodeDisruption is kept")
+	flags.IntVar(&opts.MaxRecords, "max-records", 1000, "Keep at most `N` NodeDisruptions")
+	return func() error {
+		opts.Notices.Selector = selector.Selector
+		if flags.Changed("max-disrupted") {
+			opts.Notices.MaxDisrupted = limit
+		}
+		switch {
+		case opts.Notices.LeadTime <= 0:
+			return fmt.Errorf("--lead-time is %s: give a time such as 1h", opts.Notices.LeadTime)
+		case *limit < 0:
+			return fmt.Errorf("--max-disrupted is %d: give a number of nodes, or 0 for budgets to hold always", *limit)
+		case opts.Retention <= 0:
+			return fmt.Errorf("--retention is %s: give a time such as 720h", opts.Retention)
+		case opts.MaxRecords < 1:
+			return fmt.Errorf("--max-records is %d: give 1 or more", opts.MaxRecords)
+		}
+		return nil
+	}
+}
+
+func newCleanupCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "cleanup",
+		Short: "Remove what a controller that was uninstalled has left",
+		Long: `Lift the controller's cordons, clear every notice, and delete the placeholders in its namespace.
+Other cordons stay. The chart runs this after an uninstall; a controller that still runs would undo it.`,
+		Example: `  slackwater controller cleanup --namespace slackwater`,
+		Args:    cobra.NoArgs,
+	}
+	kube := addKubeFlags(cmd)
+	cmd.Flags().Lookup("namespace").Usage = "The controller's own namespace, which holds the placeholders"
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		config, err := kube.restConfig()
+		if err != nil {
+			return err
+		}
+		return controller.Cleanup(withLog(cmd), config, kube.namespace())
 	}
 	return cmd
 }

@@ -50,7 +50,7 @@ type Options struct {
 }
 
 // parts are the controller's jobs. Each adds its reconcilers to the manager.
-var parts = []func(context.Context, manager.Manager, *view, Options) error{addHeadrooms}
+var parts = []func(context.Context, manager.Manager, *view, Options) error{addNotices, addHeadrooms}
 
 // Run runs the controller until ctx ends, or until it loses the Lease. It logs to the context's logger.
 func Run(ctx context.Context, config *rest.Config, opts Options) error {

@@ -43,6 +43,19 @@ spec:
           args:
             - controller
             - --namespace={{ .Release.Namespace }}
+            - --dry-run={{ $values.dryRun }}
+            - --surge={{ $values.surge }}
+            - --lead-time={{ $values.leadTime }}
+            - --retention={{ $values.retention }}
+            - --max-records={{ int $values.maxRecords }}
+            {{- if not (kindIs "invalid" $values.maxDisrupted) }}
+            - --max-disrupted={{ int $values.maxDisrupted }}
+            {{- end }}
+            {{- with .Values.nodeSelector }}
+            {{- $terms := list }}
+            {{- range $key, $value := . }}{{ $terms = append $terms (printf "%s=%s" $key $value) }}{{ end }}
+            - {{ printf "--node-selector=%s" (join "," $terms) | quote }}
+            {{- end }}
             - --leader-elect-lease-duration={{ $values.leaseDuration }}
             {{- include "slackwater.headroomArgs" . | nindent 12 }}
           ports:

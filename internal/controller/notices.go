@@ -1,0 +1,166 @@
+package controller
+
+import (
+	"context"
+	"time"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/recorder"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/drain"
+	"github.com/slackwater-dev/slackwater/internal/nodestate"
+	"github.com/slackwater-dev/slackwater/internal/respond"
+)
+
+// gather is how long a new drain waits for the notices that come with it, so that they share one plan.
+const gather = 100 * time.Millisecond
+
+// responder carries out package respond's decisions. It is one loop and not a
+// reconciler, because what a node gets depends on the others.
+type responder struct {
+	Options
+	log     logr.Logger
+	view    *view
+	client  client.Client
+	events  recorder.EventRecorder
+	drainer drain.Drainer
+	ledger  *bookkeeper
+	wake    bell
+
+	last respond.Decision
+	// work holds what was last begun on each node.
+	work map[string]*work
+}
+
+func addNotices(_ context.Context, mgr manager.Manager, view *view, opts Options) error {
+	ledger := newBookkeeper(mgr, view, opts)
+	r := &responder{
+		Options: opts, log: mgr.GetLogger(), view: view, client: mgr.GetClient(), events: mgr.GetEventRecorder(respond.Author),
+		ledger: ledger, wake: newBell(), work: map[string]*work{},
+	}
+	r.drainer = drain.Drainer{
+		Config: mgr.GetConfig(), Observe: r.observe,
+		Read: func(context.Context) (*cluster.Snapshot, error) { return view.Snapshot(), nil },
+	}
+	ring := func(nodes ...any) {
+		for _, node := range nodes {
+			if node, ok := node.(*corev1.Node); !ok || respond.Concerns(node) {
+				r.wake.ring()
+			}
+		}
+	}
+	if _, err := informerOf[*corev1.Node](view).AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+		AddFunc:    func(node any) { ring(node) },
+		UpdateFunc: func(before, after any) { ring(before, after) },
+		DeleteFunc: func(node any) { ring(node) },
+	}); err != nil {
+		return err
+	}
+	if err := mgr.Add(ledger); err != nil {
+		return err
+	}
+	return mgr.Add(r)
+}
+
+// Start runs while this replica leads. Its end leaves cordons as they are, for the next leader.
+func (r *responder) Start(ctx context.Context) error {
+	defer r.awaitWork()
+	for ctx.Err() == nil {
+		decision := r.decide()
+		if r.beginsDrain(decision) {
+			time.Sleep(gather)
+			decision = r.decide()
+		}
+		wakeAt := r.act(ctx, decision)
+		r.report(decision)
+		r.last = decision
+		r.wake.wait(ctx, wakeAt)
+	}
+	return nil
+}
+
+func (r *responder) decide() respond.Decision {
+	return r.Notices.Decide(respond.Input{
+		Now: time.Now(), Nodes: list[*corev1.Node](r.view), PodsOn: r.view.podsOn, Earlier: r.last.Cases,
+		Busy: func(node string) bool { return r.work[node] != nil && r.work[node].running() },
+	})
+}
+
+func (r *responder) beginsDrain(decision respond.Decision) bool {
+	for name, c := range decision.Cases {
+		if last := r.last.Cases[name]; c.Task.Action == respond.Drain && (last == nil || last.Task != c.Task) {
+			return true
+		}
+	}
+	return false
+}
+
+// report tells the ledger, the metrics and each node's events of a decision.
+func (r *responder) report(decision respond.Decision) {
+	due := map[string]nodestate.Notice{}
+	for name, c := range decision.Cases {
+		if c.Due {
+			due[name] = *c.Notice
+		}
+		if last := r.last.Cases[name]; last == nil || last.State != c.State ||
+			last.Node.Annotations[nodestate.NoticeAnnotation] != c.Node.Annotations[nodestate.NoticeAnnotation] {
+			r.announce(c)
+		}
+	}
+	r.ledger.notices(due)
+	if over := decision.Disrupted > decision.Limit; over && r.last.Disrupted <= r.last.Limit {
+		r.log.Info("Budgets hold, since more nodes are being drained than --max-disrupted allows", "nodes", decision.Disrupted, "limit", decision.Limit)
+	}
+	measureDecision(r.last, decision)
+}
+
+func (r *responder) announce(c *respond.Case) {
+	say := func(reason, note string) {
+		if r.DryRun {
+			note = "Dry run: " + note
+		}
+		r.log.Info(note, "node", c.Node.Name)
+		r.events.Eventf(c.Node, nil, corev1.EventTypeWarning, reason, "Respond", "%.900s", note)
+	}
+	switch c.State {
+	case respond.Malformed:
+		say("NoticeIgnored", "Ignoring a notice: "+c.Fault.Error())
+	case respond.Unselected:
+		say("NoticeIgnored", "Ignoring "+describe(*c.Notice)+": the node is outside --node-selector")
+	case respond.Stale:
+		say("NoticeLapsed", "Clearing "+describe(*c.Notice)+": it has lapsed, or is of an earlier boot")
+	case respond.Draining:
+		say("NoticeDraining", "Draining for "+describe(*c.Notice))
+	case respond.Cordoned:
+		say("NoticeCordoning", "Cordoning for "+describe(*c.Notice))
+	case respond.Waiting:
+		r.log.Info("Not acting yet on "+describe(*c.Notice), "node", c.Node.Name)
+	}
+}
+
+func describe(n nodestate.Notice) string {
+	return string(n.Kind) + " notice " + n.ID + " (deadline " + n.Deadline.Format(time.RFC3339) + ")"
+}
+
+// observe hears from every drain, concurrently.
+func (r *responder) observe(event drain.Event) {
+	switch event.Kind {
+	case drain.Status, drain.Gone:
+	case drain.Planned:
+		r.log.Info("Planned a drain", "verdict", event.Plan.Verdict.String(), "certain", event.Plan.Certain, "pods", len(event.Plan.Pods))
+	case drain.Signalled:
+		measureSignal(event.Pod)
+		fallthrough
+	default:
+		log := r.log
+		if event.Node != "" {
+			log = log.WithValues("node", event.Node)
+		}
+		log.Info(event.Message)
+	}
+}

@@ -1,0 +1,197 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/slackwater-dev/slackwater/internal/drain"
+	"github.com/slackwater-dev/slackwater/internal/nodestate"
+	"github.com/slackwater-dev/slackwater/internal/order"
+	"github.com/slackwater-dev/slackwater/internal/respond"
+)
+
+// together is how far apart deadlines may be for their nodes to share a drain, which goes by the soonest.
+const together = 2 * time.Second
+
+// job is one goroutine, at work on one node or on several that drain together.
+type job struct {
+	started time.Time
+	cancel  context.CancelFunc
+	// ended and err are set before done is closed.
+	done  chan struct{}
+	ended time.Time
+	err   error
+	// dropped is true if one of its nodes no longer wants it.
+	dropped bool
+}
+
+// work is the latest attempt at a node's task.
+type work struct {
+	*job
+	task     respond.Task
+	attempts int
+}
+
+func (j *job) running() bool {
+	select {
+	case <-j.done:
+		return false
+	default:
+		return true
+	}
+}
+
+// act stops and starts jobs, and returns when to look again.
+func (r *responder) act(ctx context.Context, decision respond.Decision) (wakeAt time.Time) {
+	for name, w := range r.work {
+		if c := decision.Cases[name]; c == nil || c.Task != w.task {
+			w.dropped = w.dropped || w.running()
+			w.cancel()
+			delete(r.work, name)
+		}
+	}
+	now, wakeAt := time.Now(), decision.WakeAt
+	var ready []*respond.Case
+	for name, c := range decision.Cases {
+		if c.Due { // A pod may yet land there.
+			wakeAt = sooner(wakeAt, now.Add(time.Second))
+		}
+		switch at, wanted := nextAttempt(c, r.work[name], now); {
+		case !wanted || r.DryRun:
+		case at.After(now):
+			wakeAt = sooner(wakeAt, at)
+		default:
+			ready = append(ready, c)
+		}
+	}
+	for _, group := range groups(ready) {
+		r.begin(ctx, group)
+	}
+	return wakeAt
+}
+
+// nextAttempt says when a node's task is to be begun, or begun again.
+func nextAttempt(c *respond.Case, w *work, now time.Time) (at time.Time, wanted bool) {
+	switch {
+	case c.Task.Action == respond.None:
+		return now, false
+	case w == nil || w.dropped:
+		return now, !c.Done
+	case w.running() || c.Done:
+		return now, false
+	case c.Task.Action == respond.Cordon && w.err == nil: // Whoever lifted the cordon has the last word.
+		return now, false
+	}
+	pause := 250 * time.Millisecond << min(w.attempts, 10)
+	if c.LastMoment.IsZero() {
+		return w.ended.Add(pause), true
+	}
+	if c.LastMoment.After(w.started) {
+		return sooner(w.ended.Add(pause), c.LastMoment), true
+	}
+	if now.Before(c.Notice.Deadline) {
+		pause = min(pause, 4*time.Second)
+	}
+	return w.ended.Add(pause), true
+}
+
+// groups puts together the nodes that can share a drain.
+func groups(cases []*respond.Case) (all [][]*respond.Case) {
+	slices.SortFunc(cases, func(a, b *respond.Case) int {
+		return cmp.Or(a.Task.Notice.Deadline.Compare(b.Task.Notice.Deadline), cmp.Compare(a.Node.Name, b.Node.Name))
+	})
+	shares := func(c *respond.Case) bool {
+		_, damaged := nodestate.DrainOf(c.Node) // It would stop the others' drain too.
+		return c.Task.Action == respond.Drain && c.Task.By == respond.Author && damaged == nil
+	}
+	for _, c := range cases {
+		i := slices.IndexFunc(all, func(group []*respond.Case) bool {
+			first := group[0]
+			return shares(c) && shares(first) && c.Notice.Kind == first.Notice.Kind && c.Notice.Deadline.Sub(first.Notice.Deadline) <= together
+		})
+		if i < 0 {
+			all = append(all, []*respond.Case{c})
+		} else {
+			all[i] = append(all[i], c)
+		}
+	}
+	return all
+}
+
+func (r *responder) begin(ctx context.Context, group []*respond.Case) {
+	ctx, cancel := context.WithCancel(ctx)
+	j := &job{started: time.Now(), cancel: cancel, done: make(chan struct{})}
+	var nodes []string
+	for _, c := range group {
+		w := &work{job: j, task: c.Task, attempts: 1}
+		if earlier := r.work[c.Node.Name]; earlier != nil && !earlier.dropped {
+			w.attempts += earlier.attempts
+		}
+		r.work[c.Node.Name], nodes = w, append(nodes, c.Node.Name)
+	}
+	go func() {
+		defer r.wake.ring()
+		defer close(j.done)
+		defer cancel()
+		j.err = r.do(ctx, group[0], nodes)
+		if j.ended = time.Now(); j.err != nil && ctx.Err() == nil {
+			responseErrors.Inc()
+			r.log.Error(j.err, "The response to a notice did not finish", "nodes", nodes)
+		}
+	}()
+}
+
+// awaitWork lets drains that were stopped put back the pods that they had released.
+func (r *responder) awaitWork() {
+	for _, w := range r.work {
+		<-w.done
+	}
+}
+
+func (r *responder) do(ctx context.Context, first *respond.Case, nodes []string) error {
+	task := first.Task
+	author := drain.Author{By: task.By, Reason: string(task.Notice.Kind) + " notice", Cause: string(task.Notice.Kind)}
+	switch task.Action {
+	case respond.Cordon:
+		return r.drainer.Cordon(ctx, first.Node.Name, author)
+	case respond.Drain:
+		_, err := r.drainer.Run(ctx, r.request(task, author, nodes))
+		return err
+	default:
+		var cleared error
+		if task.Notice.ID != "" {
+			cleared = clearNotice(ctx, r.client, first.Node)
+		}
+		_, err := r.drainer.Undo(ctx, drain.UndoRequest{Nodes: nodes, Only: respond.Own})
+		return errors.Join(cleared, client.IgnoreNotFound(err))
+	}
+}
+
+func (r *responder) request(task respond.Task, author drain.Author, nodes []string) drain.Request {
+	request := drain.Request{
+		Nodes: nodes, Author: author, SkipRightsCheck: true,
+		Filter: order.Filter{IgnoreDaemonSets: true}, ConsentWhenDue: true,
+		Policy: order.Policy{Deadline: task.Notice.Deadline}, KeepBudgets: task.KeepBudgets,
+		Surge: r.Surge, PlanWithin: 30 * time.Second,
+	}
+	if task.Notice.Kind == nodestate.Preemption {
+		request.Filter.Force, request.Filter.DeleteEmptyDirData = true, true
+		request.Until, request.PlanWithin = drain.UntilEmpty, 400*time.Millisecond
+		if r.Surge { // Only a plan says which pods can surge.
+			request.PlanWithin = 5 * time.Second
+		}
+	}
+	return request
+}
+
+// clearNotice removes the notice that this version of the node has, and never a newer one.
+func clearNotice(ctx context.Context, c client.Client, node *corev1.Node) error {
+	return client.IgnoreNotFound(c.Patch(ctx, node.DeepCopy(), client.RawPatch(types.MergePatchType, nodestate.NoticePatch(nil, node.ResourceVersion))))
+}
