@@ -22,6 +22,9 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 )
 
+// itemsPerDecoder is how many objects a core takes at a time.
+const itemsPerDecoder = 500
+
 // lister lists kinds by their known paths, which spares the round trips of discovery.
 type lister struct {
 	client    *rest.RESTClient
@@ -59,7 +62,7 @@ func (l *lister) listInPages(ctx context.Context, k *kind, limit int64) ([]clust
 			_ = decoders.Wait() // The failed request is the one to report.
 			return nil, err
 		}
-		for items := range slices.Chunk(page.Items, DefaultChunkSize) {
+		for items := range slices.Chunk(page.Items, itemsPerDecoder) {
 			objects := make([]cluster.Object, len(items))
 			decoded = append(decoded, objects)
 			decoders.Go(func() error { return page.decode(k, items, objects) })

@@ -19,8 +19,9 @@ import (
 )
 
 const (
-	// DefaultChunkSize is how many objects one request lists, as in kubectl.
-	DefaultChunkSize = 500
+	// DefaultChunkSize is how many objects one request lists. It is above kubectl's
+	// 500, because etcd counts all the remaining keys again for each page.
+	DefaultChunkSize = 2500
 	maxInFlight      = 16
 )
 
