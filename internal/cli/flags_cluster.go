@@ -30,6 +30,7 @@ func addClusterFlags(cmd *cobra.Command) *clusterFlags {
 // read returns the whole cluster. Its Gaps belong among the command's findings.
 func (f *clusterFlags) read(cmd *cobra.Command) (*cluster.Snapshot, error) {
 	if len(f.from) > 0 {
+		defer showIfSlow(cmd, "Reading the cluster")()
 		return source.Files(cmd.Context(), f.from, cmd.InOrStdin(), f.namespace())
 	}
 	config, err := f.restConfig()
@@ -37,6 +38,10 @@ func (f *clusterFlags) read(cmd *cobra.Command) (*cluster.Snapshot, error) {
 		return nil, fmt.Errorf("%w; or read files with --from", err)
 	} else if err != nil {
 		return nil, err
+	}
+	// A credential plugin may be asking for a code on the same terminal.
+	if config.ExecProvider == nil {
+		defer showIfSlow(cmd, "Reading the cluster")()
 	}
 	return source.Live(cmd.Context(), config, f.chunkSize)
 }

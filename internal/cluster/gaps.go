@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
+
 	"github.com/slackwater-dev/slackwater/internal/ref"
 	"github.com/slackwater-dev/slackwater/internal/result"
 	"github.com/slackwater-dev/slackwater/internal/words"
@@ -13,9 +15,9 @@ import (
 
 // Gaps returns what keeps the snapshot from being the whole cluster: the
 // findings of reading it, and one finding each for kinds that could not be
-// listed, pods whose node is missing and pods whose owner is missing.
+// listed, no pods at all, pods whose node is missing and pods whose owner is missing.
 func (s *Snapshot) Gaps() []result.Finding {
-	return result.SortFindings(slices.Concat(s.Findings, s.unlistedKinds(), s.missingNodes(), s.missingOwners()))
+	return result.SortFindings(slices.Concat(s.Findings, s.unlistedKinds(), s.missingPods(), s.missingNodes(), s.missingOwners()))
 }
 
 // CheckListed fails if any of these kinds could not be listed.
@@ -50,6 +52,17 @@ func (s *Snapshot) unlistedKinds() []result.Finding {
 	return incomplete(nil,
 		fmt.Sprintf("These kinds could not be listed, so the answer leaves them out: %s.", strings.Join(s.Unlisted, ", ")),
 		"Read the cluster as a user who may list them in all namespaces.")
+}
+
+// missingPods notices a dump of nodes and workloads alone, in which every node looks empty.
+func (s *Snapshot) missingPods() []result.Finding {
+	running := slices.ContainsFunc(s.Deployments, func(d *appsv1.Deployment) bool { return d.Status.ReadyReplicas > 0 }) ||
+		slices.ContainsFunc(s.DaemonSets, func(d *appsv1.DaemonSet) bool { return d.Status.NumberReady > 0 })
+	if !running || len(s.Pods) > 0 || len(s.Nodes) == 0 || slices.Contains(s.Unlisted, "Pod") {
+		return nil
+	}
+	return incomplete(nil, "The input has no Pods, although its workloads report ready ones.",
+		"Add the Pods of all namespaces, or save the whole cluster with 'slackwater snapshot'.")
 }
 
 func (s *Snapshot) missingNodes() []result.Finding {

@@ -49,8 +49,8 @@ var (
 )
 
 func (d decoder) decode(entries []entry, p *piece) ([]entry, error) {
-	if p.syntax == logsMarker {
-		return append(entries, entry{file: p.file, line: p.line, finding: &clusterInfoGap}), nil
+	if p.gap != nil {
+		return append(entries, entry{file: p.file, line: p.line, finding: p.gap}), nil
 	}
 	p, h, err := p.parse()
 	if err != nil || h.empty {
@@ -74,6 +74,7 @@ func (d decoder) decode(entries []entry, p *piece) ([]entry, error) {
 	case h.Kind == "Status":
 		err = refusal(p)
 	case h.Kind != "":
+		e.finding = misspeltKind(p, h.TypeMeta)
 	case h.hasMetadata && (h.APIVersion != "" || p.isItem || !p.file.found):
 		err = p.file.errorAt(p.line, errNoKind)
 	case p.file.found:
@@ -129,10 +130,4 @@ func refusal(p *piece) error {
 		return nil
 	}
 	return p.file.errorAt(p.line, fmt.Errorf("this is an API server's error, not its objects: %s", status.Message))
-}
-
-var clusterInfoGap = result.Finding{
-	Code: result.InputIncomplete, Severity: result.Warning,
-	Message: "'kubectl cluster-info dump' saves no budgets, StatefulSets, Jobs or volumes, and by default only two namespaces.",
-	Remedy:  "Save the whole cluster with 'slackwater snapshot'.",
 }

@@ -5,19 +5,25 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
+
+var lastComma = regexp.MustCompile(`^,\s*[]}]`)
 
 // jsonError says where a piece is wrong, and why. The object's name may be "".
 func (p *piece) jsonError(err error, object string) error {
 	if broken, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return p.file.errorAt(p.lineAt(broken.ByteOffset), fmt.Errorf("broken JSON: %w", broken.Err))
+		cause := fmt.Errorf("broken JSON: %w", broken.Err)
+		if rest := p.text[min(broken.ByteOffset, int64(len(p.text))):]; lastComma.Match(rest) {
+			cause = errors.New("broken JSON: no comma may follow the last value")
+		}
+		return p.file.errorAt(p.lineAt(broken.ByteOffset), cause)
 	}
 	wrong, ok := errors.AsType[*json.SemanticError](err)
 	if !ok {
@@ -60,11 +66,9 @@ func describe(value jsontext.Value) string {
 
 func wanted(wrong *json.SemanticError) string {
 	switch t := wrong.GoType; {
-	case errors.Is(wrong.Err, errQuantity):
-		return errQuantity.Error()
-	case t == nil:
-	case t == reflect.TypeFor[metav1.Time](), t == reflect.TypeFor[*metav1.Time]():
-		return "write a time such as 2026-01-31T09:00:00Z"
+	case t == nil, errors.Is(wrong.Err, errQuantity), errors.Is(wrong.Err, errTime):
+	case errors.Is(wrong.Err, strconv.ErrRange):
+		return "it is out of range"
 	case t == reflect.TypeFor[intstr.IntOrString](), t == reflect.TypeFor[*intstr.IntOrString]():
 		return "write a whole number, or text"
 	case t.Kind() == reflect.String:
@@ -72,7 +76,7 @@ func wanted(wrong *json.SemanticError) string {
 	case t.Kind() == reflect.Bool:
 		return "write true or false, with no quotes"
 	case t.Kind() == reflect.Int32, t.Kind() == reflect.Int64:
-		return fmt.Sprintf("write a whole number of up to %d bits, with no quotes", t.Bits())
+		return "write a whole number, with no quotes and no point"
 	case t.Kind() == reflect.Slice:
 		return "write a list"
 	case wrong.Err == nil:

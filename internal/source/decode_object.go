@@ -3,13 +3,10 @@ package source
 import (
 	"errors"
 	"fmt"
-	"regexp"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/slackwater-dev/slackwater/internal/admission"
@@ -17,8 +14,6 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/ref"
 	"github.com/slackwater-dev/slackwater/internal/result"
 )
-
-var objectOptions = json.JoinOptions(lenient, json.WithUnmarshalers(json.UnmarshalFromFunc(unmarshalQuantity)))
 
 // object fills in an entry with an object as the API server would store it,
 // or with the reason why it would not.
@@ -121,21 +116,4 @@ func invalid(o cluster.Object, at cluster.Origin, predicate, remedy string) *res
 		f.Message, f.Objects = name.String()+" "+predicate, []ref.Object{name}
 	}
 	return f
-}
-
-var (
-	// hugeExponent finds what would take the quantity parser minutes, such as 1e999999999.
-	hugeExponent = regexp.MustCompile(`[eE][-+]?\d{3}`)
-	errQuantity  = errors.New("write a quantity such as 500m, 1.5 or 2Gi")
-)
-
-func unmarshalQuantity(in *jsontext.Decoder, q *resource.Quantity) error {
-	text, err := in.ReadValue()
-	if err != nil {
-		return err
-	}
-	if len(text) > 64 || len(text) > 4 && hugeExponent.Match(text) || q.UnmarshalJSON(text) != nil {
-		return errQuantity
-	}
-	return nil
 }

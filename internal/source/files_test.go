@@ -37,6 +37,20 @@ func TestFoldersAndArchives(t *testing.T) {
 	same(t, "archive", names(readText(t, gzipped(t, tree.tarred(t))).Objects()), want)
 }
 
+func TestABundleThatFailedToCollectIsIncomplete(t *testing.T) {
+	files{
+		"cluster-resources/nodes.json":                         nodeJSON("a"),
+		"cluster-resources/pod-disruption-budgets-errors.json": `{"shop": "forbidden"}`,
+		"cluster-resources/pvcs-errors.json":                   `{"shop": "forbidden"}`,
+		"cluster-resources/pods-errors.json":                   "[]",
+		"cluster-resources/leases-errors.json":                 `["forbidden"]`,
+	}.write(t)
+	same(t, "findings", messages(readPaths(t, ".")), []string{
+		"input-incomplete: The support bundle could not collect every PersistentVolumeClaim.",
+		"input-incomplete: The support bundle could not collect every PodDisruptionBudget.",
+	})
+}
+
 func TestClusterInfoDump(t *testing.T) {
 	const logs = "==== START logs for container c of pod a/b ====\n---\n{ \"unclosed\n" +
 		`{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "logged"}}` + "\n==== END logs for container other of pod a/b ====\n" +
@@ -91,6 +105,9 @@ func TestFindings(t *testing.T) {
 		"no name":         {"\nkind: Node\nmetadata: {}", 0, "input-invalid: The Node at standard input:2 has no name, so it is skipped."},
 		"negative":        {pod + "    resources: {requests: {cpu: -1}}", 0, "input-invalid: default/p asks for a negative amount of cpu in container c, so it is skipped."},
 		"misspelt field":  {pod + "    resource: {}", 1, "input-invalid: default/p has the unknown field spec.containers[0].resource, which is ignored."},
+		"misspelt kind":   {"apiVersion: apps/v1\nkind: Deploymnet", 0, `input-invalid: There is no kind "Deploymnet" in apps/v1, so the object is skipped.`},
+		"misspelt group":  {"apiVersion: policy.k8s.io/v1\nkind: PodDisruptionBudget", 0, `input-invalid: There is no kind "PodDisruptionBudget" in policy.k8s.io/v1, so the object is skipped.`},
+		"pods left out":   {node("a") + "---\nkind: DaemonSet\nmetadata: {name: d}\nstatus: {numberReady: 1}\nspec:\n" + template, 2, "input-incomplete: The input has no Pods, although its workloads report ready ones."},
 		"a newer server":  {node("a") + "  uid: x\nspec: {future: true}", 1, ""},
 		"missing node":    {pod + "  nodeName: gone", 1, "input-incomplete: default/p is on a node that is not in the input: Node/gone."},
 		"first page only": {page, 1, "input-incomplete: This NodeList is one page of a longer list, whose last page is not in the input."},
@@ -118,6 +135,8 @@ func TestTakenAtIsTheLatestMomentThatHasPassed(t *testing.T) {
 	const heartbeat = "kind: Node\nmetadata: {name: a}\nstatus: {conditions: [{type: Ready, lastHeartbeatTime: '2026-03-01T12:00:00+02:00'}]}\n---\n"
 	const pod = "kind: Pod\nspec: {containers: [{name: c}]}\n"
 	for text, want := range map[string]string{
+		"kind: Node\nmetadata: {name: a, creationTimestamp: 2026-03-01 10:00:00+00:00}": "2026-03-01T10:00:00Z",
+		"kind: Node\nmetadata: {name: a, creationTimestamp: 2026-03-01T11:00:00+0100}":  "2026-03-01T10:00:00Z",
 		heartbeat: "2026-03-01T10:00:00Z",
 		heartbeat + pod + "metadata: {name: p}\nstatus: {containerStatuses: [{state: {running: {startedAt: 2026-03-01T10:01:00Z}}}]}": "2026-03-01T10:01:00Z",
 		heartbeat + pod + "metadata: {name: p, deletionTimestamp: 2026-03-01T11:02:00Z, deletionGracePeriodSeconds: 3600}":            "2026-03-01T10:02:00Z",

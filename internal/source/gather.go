@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/ref"
@@ -88,32 +87,4 @@ func (c *Contents) repeats(names []ref.Object) result.Finding {
 		Message: fmt.Sprintf("%s %s in the input more than once, and the last copy is used.", words.List(names), words.Agree(len(names), "is", "are")),
 		Remedy:  "Give each object once.",
 	}
-}
-
-// unfinishedLists finds the kinds of which the API server had further pages.
-func unfinishedLists(entries []entry) (findings []result.Finding) {
-	settled := map[string]bool{}
-	for _, e := range entries {
-		if e.page != nil && e.page.last {
-			settled[e.page.kind] = true
-		}
-	}
-	for _, e := range entries {
-		if e.page != nil && !settled[e.page.kind] {
-			settled[e.page.kind] = true
-			findings = append(findings, result.Finding{
-				Code: result.InputIncomplete, Severity: result.Warning, File: e.file.name, Line: e.line,
-				Message: fmt.Sprintf("This %s is one page of a longer list, whose last page is not in the input.", e.page.kind),
-				Remedy:  "List it with no limit, or save the whole cluster with 'slackwater snapshot'.",
-			})
-		}
-	}
-	return findings
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

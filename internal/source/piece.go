@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/result"
 )
 
 // piece is text that can be decoded on its own: an item of a list, or a
@@ -25,6 +26,9 @@ type piece struct {
 	// in, so items may look at it only once every document is decoded.
 	list   *metav1.TypeMeta
 	isItem bool
+
+	// gap, in place of any text, is what the splitter saw to be missing.
+	gap *result.Finding
 }
 
 type syntax int
@@ -34,8 +38,6 @@ const (
 	yamlDocument
 	// yamlEntry is one entry of a block sequence, with its dash.
 	yamlEntry
-	// logsMarker has no text. It tells of the logs in a `kubectl cluster-info dump`.
-	logsMarker
 )
 
 type emitter func(*piece) error

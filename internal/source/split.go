@@ -48,6 +48,9 @@ func (s *splitter) split(f *file, text io.Reader) error {
 	if f.found && strings.HasSuffix(f.name, ".txt") && !startsDump.Match(s.peek(lookAhead)) {
 		return nil
 	}
+	if gap := bundleGap(f.name); gap != nil && bytes.ContainsRune(s.peek(lookAhead), '"') {
+		return s.emit(&piece{file: f, line: 1, gap: gap})
+	}
 	for {
 		if _, err := s.in.Peek(1); errors.Is(err, io.EOF) {
 			return nil
@@ -73,7 +76,7 @@ func (s *splitter) next() (err error) {
 		message, _, _ := bytes.Cut(ahead, newline)
 		err = s.fail(fmt.Errorf("this is kubectl's error, not its output: %s", bytes.TrimSpace(message)))
 	case ignored.Match(ahead):
-		_, err = s.appendLine(nil)
+		err = s.skipLine()
 	case startsJSON.Match(ahead):
 		err = s.json()
 	case bytes.IndexByte(ahead, 0) >= 0:
@@ -95,9 +98,18 @@ func hasPrefix(text []byte, prefix string) bool {
 	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
 }
 
+func (s *splitter) skipLine() error {
+	number := s.line
+	line, err := s.appendLine(nil)
+	if bytes.ContainsRune(bytes.TrimSpace(line), '\r') {
+		return s.file.errorAt(number, errors.New("lines end with CR alone: save the file with LF or CRLF"))
+	}
+	return err
+}
+
 // skipLogs passes over one container's log, which can hold anything, objects too.
 func (s *splitter) skipLogs() error {
-	marker := s.begin(logsMarker)
+	marker := &piece{file: s.file, line: s.line, gap: &clusterInfoGap}
 	line, err := s.appendLine(nil)
 	// A log's last line may lack its line break, so the end can stand anywhere in a line.
 	end := append([]byte(logsEnd), bytes.TrimSpace(line[min(len(line), len(logsStart)):])...)

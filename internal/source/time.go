@@ -12,6 +12,13 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 )
 
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
 // latest is the latest of the times that it has seen.
 type latest struct{ time.Time }
 

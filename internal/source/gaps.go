@@ -1,0 +1,81 @@
+package source
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/slackwater-dev/slackwater/internal/result"
+)
+
+// These are the signs, in the files themselves, that objects are missing.
+
+var clusterInfoGap = result.Finding{
+	Code: result.InputIncomplete, Severity: result.Warning,
+	Message: "'kubectl cluster-info dump' saves no budgets, StatefulSets, Jobs or volumes, and by default only two namespaces.",
+	Remedy:  "Save the whole cluster with 'slackwater snapshot'.",
+}
+
+var bundleErrors = regexp.MustCompile(`(?:^|/)cluster-resources/([\w-]+)-errors\.json$`)
+
+// bundleGap recognises the file in which a support bundle says that it failed to list a kind that we read.
+func bundleGap(name string) *result.Finding {
+	match := bundleErrors.FindStringSubmatch(filepath.ToSlash(name))
+	if match == nil {
+		return nil
+	}
+	resource := strings.ReplaceAll(match[1], "-", "")
+	for _, resource := range []string{resource, strings.TrimSuffix(resource, "s")} {
+		if kind, _, ok := KindNamed(resource); ok {
+			return &result.Finding{
+				Code: result.InputIncomplete, Severity: result.Warning, File: name,
+				Message: fmt.Sprintf("The support bundle could not collect every %s.", kind),
+				Remedy:  "Read that file for the cause, or save the whole cluster with 'slackwater snapshot'.",
+			}
+		}
+	}
+	return nil
+}
+
+// misspeltKind tells a mistake, such as Deploymnet in apps/v1, from the many kinds that we do not need.
+func misspeltKind(p *piece, stated metav1.TypeMeta) *result.Finding {
+	version := stated.GroupVersionKind()
+	nearOurs := slices.ContainsFunc(kinds, func(k *kind) bool {
+		return k.Group == version.Group && k.Version == version.Version && !k.custom() ||
+			k.Kind == version.Kind && strings.HasSuffix(version.Group, ".k8s.io")
+	})
+	if !nearOurs || scheme.Scheme.Recognizes(version) {
+		return nil
+	}
+	return &result.Finding{
+		Code: result.InputInvalid, Severity: result.Warning, File: p.file.name, Line: p.line,
+		Message: fmt.Sprintf("There is no kind %q in %s, so the object is skipped.", stated.Kind, stated.APIVersion),
+		Remedy:  "Check the spelling of its kind and apiVersion.",
+	}
+}
+
+// unfinishedLists finds the kinds of which the API server had further pages.
+func unfinishedLists(entries []entry) (findings []result.Finding) {
+	settled := map[string]bool{}
+	for _, e := range entries {
+		if e.page != nil && e.page.last {
+			settled[e.page.kind] = true
+		}
+	}
+	for _, e := range entries {
+		if e.page != nil && !settled[e.page.kind] {
+			settled[e.page.kind] = true
+			findings = append(findings, result.Finding{
+				Code: result.InputIncomplete, Severity: result.Warning, File: e.file.name, Line: e.line,
+				Message: fmt.Sprintf("This %s is one page of a longer list, whose last page is not in the input.", e.page.kind),
+				Remedy:  "List it with no limit, or save the whole cluster with 'slackwater snapshot'.",
+			})
+		}
+	}
+	return findings
+}
