@@ -45,7 +45,7 @@ func Run(snapshot *cluster.Snapshot, options Options) result.Audit {
 	a := &audit{Snapshot: snapshot, Options: options, subjects: subjectsOf(snapshot), pools: workload.PoolsOf(snapshot), findings: snapshot.Gaps()}
 	for _, family := range []func(){
 		a.checkBudgets, a.checkClasses, a.checkQuotas, a.checkRollouts, a.checkPlacement, a.checkSpot,
-		a.checkPlaceholders, a.checkTraffic, a.checkOrphans,
+		a.checkPlaceholders, a.checkHeadrooms, a.checkTraffic, a.checkOrphans,
 	} {
 		family()
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
@@ -14,6 +15,7 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/slackwater-dev/slackwater/api/v1alpha1"
 	"github.com/slackwater-dev/slackwater/internal/audit"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	f "github.com/slackwater-dev/slackwater/internal/fixture"
@@ -185,6 +187,35 @@ func TestPlaceholders(t *testing.T) {
 		"backoffLimit 0":     {with(-10, f.Job("spare", 10, 0, holds()...)), "error placeholder-job-collapses", "Displacing 1 of the 10"},
 		"backoffLimit 6":     {with(-10, f.Job("spare", 10, 6, holds()...)), "warning placeholder-job-collapses", "Displacing 7 of the 10"},
 		"one index each":     {with(-10, f.With(f.Job("spare", 10, 0, holds()...), indexed)), "", ""},
+	}.check(t)
+}
+
+func TestHeadrooms(t *testing.T) {
+	room := func(change func(*v1alpha1.Headroom)) *v1alpha1.Headroom {
+		return f.With(&v1alpha1.Headroom{ObjectMeta: metav1.ObjectMeta{Name: "web"}, Spec: v1alpha1.HeadroomSpec{
+			Workload: &v1alpha1.WorkloadReference{Kind: "Deployment", Namespace: f.Namespace, Name: "web"}, Pods: new(int32(2)),
+		}}, change)
+	}
+	sound := func(*v1alpha1.Headroom) {}
+	web := func(options ...f.PodOption) *appsv1.Deployment {
+		return f.Deployment("web", 2, append(options, f.Requests("1", ""))...)
+	}
+	ours := f.Deployment("held", 1, f.Pause(), f.Label(nodestate.HeadroomLabel, "web"), f.Class(placeholder.DefaultClass))
+	cases{
+		"sound":              {manifests(room(sound), web()), "", ""},
+		"its own pods":       {nodes(room(sound), f.PriorityClass(placeholder.DefaultClass, -10)).Run(web(), "a", "b").Run(ours, "a"), "", ""},
+		"never preempts":     {manifests(room(sound), web(), neverPreempts()), "error placeholder-unusable", "preemptionPolicy Never"},
+		"no higher":          {manifests(room(sound), f.PriorityClass("low", -10), web(f.Class("low"))), "error placeholder-unusable", "not above"},
+		"below the cutoff":   {manifests(room(sound), web(), f.PriorityClass(placeholder.DefaultClass, -50)), "warning placeholder-below-cutoff", "Headroom/web"},
+		"workload is gone":   {nodes(room(sound)).Run(f.Pod("other"), "a"), "error placeholder-unusable", "does not exist"},
+		"workload elsewhere": {manifests(room(sound)), "info input-incomplete", "not checked"},
+		"two amounts":        {manifests(web(), room(func(h *v1alpha1.Headroom) { h.Spec.Percent = new(int32(5)) })), "error input-invalid", "only one of"},
+		"a bad schedule": {manifests(web(), room(func(h *v1alpha1.Headroom) {
+			h.Spec.Windows = []v1alpha1.Window{{Schedule: "daily", Duration: metav1.Duration{Duration: time.Hour}, Pods: 3}}
+		})), "error input-invalid", "spec.windows[0]"},
+		"not ready": {manifests(web(), room(func(h *v1alpha1.Headroom) {
+			h.Status.Conditions = []metav1.Condition{{Type: v1alpha1.HeadroomReady, Status: metav1.ConditionFalse, Message: "No node came."}}
+		})), "warning placeholder-unusable", "No node came."},
 	}.check(t)
 }
 

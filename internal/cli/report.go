@@ -30,6 +30,8 @@ findings, sizing and restarts. It has no script and loads nothing, so it can be 
 	out := cmd.Flags().String("out", "", "Write to this `FILE`, or to standard output for -")
 	title := cmd.Flags().String("title", "", "Call the cluster by this `NAME` (default: its context, or the name of --from)")
 	since := cmd.Flags().StringArray("since", nil, "Find restarts against this earlier `SNAPSHOT`; repeatable")
+	planZones := cmd.Flags().Bool("plan-zones", false,
+		fmt.Sprintf("Plan the loss of each zone even above %d pods, where it takes minutes and zones are otherwise only counted", report.MostPodsToPlanZones))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if *out == "" {
 			return usageError(cmd, errors.New("say where to write it: --out FILE.html, or --out - for standard output"))
@@ -37,7 +39,9 @@ findings, sizing and restarts. It has no script and loads nothing, so it can be 
 		if err := checkNotInput(*out, slices.Concat(input.from, *since)); err != nil {
 			return err
 		}
-		options := report.Options{Title: cmp.Or(*title, input.title()), Version: version(), Audit: auditOptions(input.onlyNamespace())}
+		options := report.Options{
+			Title: cmp.Or(*title, input.title()), Version: version(), Audit: auditOptions(input.onlyNamespace()), PlanZones: *planZones,
+		}
 		if options.Model, err = scheduler.model(source.Contents{}); err != nil {
 			return err
 		}

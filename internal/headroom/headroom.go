@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/slackwater-dev/slackwater/api/v1alpha1"
+	"github.com/slackwater-dev/slackwater/internal/admission"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/placeholder"
 )
@@ -86,6 +87,25 @@ func (in *Intent) Fault() (reason, message string) {
 		return "", ""
 	}
 	return in.fault.code, in.fault.message
+}
+
+// Priority returns what its next placeholder would get.
+func (in *Intent) Priority() int32 {
+	if class := admission.Class(in.snapshot, in.config.Class); class != nil {
+		return class.Value
+	}
+	return in.config.Cutoff
+}
+
+// Barred says why its workload could not displace a placeholder, or returns "".
+func (in *Intent) Barred() string {
+	if in.target == nil || in.target.refused {
+		return ""
+	}
+	if barred := (&assessment{Intent: in, priority: in.Priority()}).cannotPreempt(); barred != nil {
+		return barred.message
+	}
+	return ""
 }
 
 // Withhold drops the writes, for a dry run. The status says so.

@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/slackwater-dev/slackwater/api/v1alpha1"
-	"github.com/slackwater-dev/slackwater/internal/admission"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/words"
 )
@@ -81,10 +80,7 @@ func (s *Survey) Assess(in *Intent, writeErr error) Report {
 }
 
 func (s *Survey) begin(in *Intent) *assessment {
-	a := &assessment{Survey: s, Intent: in, priority: in.config.Cutoff}
-	if class := admission.Class(s.cluster, in.config.Class); class != nil {
-		a.priority = class.Value
-	}
+	a := &assessment{Survey: s, Intent: in, priority: in.Priority()}
 	for _, pod := range in.placeholders() {
 		switch {
 		case s.cluster.Node(pod.Spec.NodeName) != nil && !cluster.Finished(pod):

@@ -6,8 +6,6 @@ import (
 	"context"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/slackwater-dev/slackwater/internal/audit"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/plan"
@@ -25,14 +23,17 @@ type Options struct {
 	Audit audit.Options
 	// Since, which may be nil, is an earlier snapshot against which restarts are certain.
 	Since *cluster.Snapshot
+	// PlanZones asks for the loss of each zone to be planned, however many pods there are.
+	PlanZones bool
 }
 
 // Report is what the page shows.
 type Report struct {
 	Options
 	Snapshot *cluster.Snapshot
-	// ZoneLosses is nil unless there are several zones.
+	// ZoneLosses is nil unless there are several Zones, and their loss was planned.
 	NodeLosses, ZoneLosses *result.LossReport
+	Zones                  []Zone
 	Findings               result.Audit
 	Restarts               result.Restarts
 	Splits                 []result.Split
@@ -46,7 +47,7 @@ func Build(ctx context.Context, snapshot *cluster.Snapshot, options Options) (*R
 	if r.NodeLosses, err = plan.EachLoss(ctx, snapshot, plan.EachNode, options.Model); err != nil {
 		return nil, err
 	}
-	if severalZones(snapshot) {
+	if r.Zones = zonesOf(snapshot); len(r.Zones) > 1 && (options.PlanZones || len(snapshot.Pods) <= MostPodsToPlanZones) {
 		if r.ZoneLosses, err = plan.EachLoss(ctx, snapshot, plan.EachZone, options.Model); err != nil {
 			return nil, err
 		}
@@ -61,11 +62,6 @@ func Build(ctx context.Context, snapshot *cluster.Snapshot, options Options) (*R
 	r.Restarts = restarts.Find(snapshot, restarts.Options{Since: options.Since, Namespace: namespace})
 	r.Fleet = fleetOf(snapshot, r.NodeLosses, options.Audit.Spot)
 	return r, ctx.Err()
-}
-
-func severalZones(snapshot *cluster.Snapshot) bool {
-	zoned := slices.DeleteFunc(slices.Clone(snapshot.Nodes), func(n *corev1.Node) bool { return cluster.Zone(n) == "" })
-	return slices.ContainsFunc(zoned, func(n *corev1.Node) bool { return cluster.Zone(n) != cluster.Zone(zoned[0]) })
 }
 
 // Caveats are what the verdicts could not take into account.

@@ -13,6 +13,7 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	f "github.com/slackwater-dev/slackwater/internal/fixture"
 	"github.com/slackwater-dev/slackwater/internal/report"
+	"github.com/slackwater-dev/slackwater/internal/sizing"
 )
 
 func build(t testing.TB, snapshot *cluster.Snapshot, title string) *report.Report {
@@ -65,6 +66,40 @@ func TestANodeIsDrawnFromItsHighestPriorityToItsStrandedRoom(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestZonesAreCounted(t *testing.T) {
+	var got []string
+	for _, z := range build(t, shop(""), "shop").Zones {
+		got = append(got, fmt.Sprintf("%s: %d pods ask %s of %s, short %v, down %v", z.Name, z.Pods, sizing.Describe(z.Requested), sizing.Describe(z.RoomElsewhere), z.Short, z.Down))
+	}
+	want := []string{
+		"east: 2 pods ask 3 CPU, 6Gi of 3 CPU, 14Gi, short false, down [StatefulSet/default/db]",
+		"west: 1 pods ask 1 CPU, 2Gi of 1 CPU, 10Gi, short false, down []", // The placeholder's room counts as free.
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+	crowded := shop("").With(f.With(f.Pod("more", f.Requests("1", "")), func(p *corev1.Pod) { p.Spec.NodeName = "b" }))
+	if !build(t, crowded, "shop").Zones[0].Short {
+		t.Error("with one CPU less in the west, the east should be short")
+	}
+}
+
+func TestZonesOfManyPodsArePlannedOnlyOnRequest(t *testing.T) {
+	var finished []cluster.Object
+	for i := range report.MostPodsToPlanZones {
+		finished = append(finished, f.With(f.Pod(fmt.Sprint("done-", i)), func(p *corev1.Pod) { p.Status.Phase = corev1.PodSucceeded }))
+	}
+	for _, asked := range []bool{false, true} {
+		r, err := report.Build(t.Context(), shop("").With(finished...), report.Options{PlanZones: asked})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if page := string(html(t, r)); strings.Contains(page, "Losing one zone is") != asked || strings.Contains(page, "get no verdict") == asked {
+			t.Errorf("with PlanZones %v, the page says the opposite", asked)
+		}
 	}
 }
 
