@@ -171,7 +171,9 @@ func (s *sim) outage(g *gauge) result.Finding {
 	if g.before == 1 {
 		cause = "has one Ready pod"
 	}
-	if g.now == 0 {
+	// A sweep that has proved that every pod fits places none, and gives none an outcome.
+	provedToFit := r.Outcome == "" && r.current != nil && r.current.phase == queued
+	if g.now == 0 && !provedToFit {
 		end = "from then on"
 	}
 	f.Message = fmt.Sprintf("%s %s and will be down %s.", r.Workload, cause, end)

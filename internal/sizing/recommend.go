@@ -84,7 +84,7 @@ func (q Question) reason(current, best option, priced bool) string {
 		if takesNodeLoss(current) && takesNodeLoss(best) {
 			limit += " and still takes the loss of a node"
 		}
-		return fmt.Sprintf("%s. This is the cheapest split that keeps that within %s. The load is then %s, and the pods fill %s.",
+		return fmt.Sprintf("%s. This is the cheapest split that keeps survivors within %s. They then carry %s, and the pods fill %s.",
 			q.death(current), limit, Percent(*best.SurvivorLoadPercent), nodesOf(best))
 	case priced:
 		return fmt.Sprintf("It costs %s an hour against %s. %s.", Price(*best.CostPerHour), Price(*current.CostPerHour), q.death(best))
