@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/proof"
 	"github.com/slackwater-dev/slackwater/internal/result"
@@ -54,28 +56,28 @@ func (s *sim) certify(sc scenario) {
 		s.Scheduler.AddClaim(claim)
 	}
 	sc.review(s)
-	s.doubtQuotas()
-	switch verdict := s.verdict(); {
-	case verdict == result.Blocked:
-		if s.floor < verdict {
-			s.doubt("another choice of nodes may let the drain finish")
-		}
-	case verdict == result.Harmful:
-		if s.floor < verdict && !s.problem(counts).NeverFits() {
-			s.doubt("another order of arrival or choice of nodes may leave room for every pod")
-		}
-	default:
-		if doubtful, proven := s.problem(counts).AlwaysFits(); !proven {
-			s.doubt("another order of arrival or choice of nodes may leave no room for %s", s.pods[doubtful.UID].replica.Pod)
-		}
+	var doubtful *corev1.Pod
+	if verdict := s.verdict(); verdict < result.Harmful {
+		doubtful, _ = s.problem(counts).AlwaysFits()
+	} else if verdict == result.Harmful && s.floor < verdict && s.problem(counts).NeverFits() {
+		s.floor = verdict
 	}
-	s.weighRisks()
+	s.weigh(doubtful)
 }
 
-func (s *sim) weighRisks() {
+// weigh turns the bounds into doubts. Doubtful is a pod that could not be shown to fit, if any.
+func (s *sim) weigh(doubtful *corev1.Pod) {
+	s.doubtQuotas()
 	verdict := s.verdict()
-	if verdict == result.Disruptive && s.floor < verdict {
-		s.doubt("a replacement may be Ready before the next pod stops")
+	if doubtful != nil && verdict < result.Harmful {
+		s.doubt("another order of arrival or choice of nodes may leave no room for %s", s.pods[doubtful.UID].replica.Pod)
+	}
+	if s.floor < verdict {
+		s.doubt("%s", map[result.Verdict]string{
+			result.Disruptive: "a replacement may be Ready before the next pod stops",
+			result.Harmful:    "another order of arrival or choice of nodes may leave room for every pod",
+			result.Blocked:    "another choice of nodes may let the drain finish",
+		}[verdict])
 	}
 	for _, r := range s.risks {
 		if r.verdict > verdict {
@@ -90,7 +92,7 @@ func counts(p *pod) bool { return !p.replica.excused }
 func (s *sim) problem(needed func(*pod) bool) proof.Problem {
 	problem := proof.Problem{Ground: s.Ground, Leavers: s.leavers}
 	for _, p := range s.arrivals {
-		problem.Arrivals = append(problem.Arrivals, proof.Arrival{Pod: p.unbound, After: p.after, Optional: !needed(p)})
+		problem.Arrivals = append(problem.Arrivals, proof.Arrival{Pod: p.unbound, Shape: p.shape, After: p.after, Optional: !needed(p)})
 	}
 	// A pod that was Pending, and has nowhere to go at best, takes nobody's room.
 	all, hopeless := problem, map[scheduler.Shape]bool{}

@@ -12,6 +12,14 @@ import (
 func (s *sim) conclude() {
 	s.explainPending()
 	s.findReturns()
+	s.reportOutcomes()
+	for _, group := range s.alike(result.Pending) {
+		s.reportUnusable(group)
+	}
+}
+
+// reportOutcomes is the part of concluding that asks nothing of the scheduler.
+func (s *sim) reportOutcomes() {
 	for _, r := range s.replicas {
 		r.conclude()
 	}

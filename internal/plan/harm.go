@@ -48,7 +48,6 @@ func (s *sim) reportHomeless() {
 			f.Message += fmt.Sprintf(" Room comes back when Job %s ends.", job.Short())
 		}
 		s.report(f, false)
-		s.reportUnusable(group)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/ref"
 	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/scheduler"
 	"github.com/slackwater-dev/slackwater/internal/words"
 )
 
@@ -109,25 +110,33 @@ func (p premise) sweep(ctx context.Context, domains map[string][]string, progres
 	return losses, workers.Wait()
 }
 
-// judgeQuickly does not place the pods where it can prove that all of them fit.
+// judgeQuickly asks for proofs first. If every pod fits, none need be placed.
+// If some surely does not, in a cluster so large that the real scheduler only
+// samples it, a hasty play is enough to count the damage.
 func (w *world) judgeQuickly(ctx context.Context, l *loss) (*sim, error) {
-	fits := false
-	s, err := w.rehearse(ctx, unplaced{l}, func(s *sim, _ func()) {
-		if slices.ContainsFunc(s.replicas, func(r *replica) bool { return r.current != nil && r.current.phase == refused }) {
-			return
+	return w.rehearse(ctx, unplaced{l}, func(s *sim, _ func()) {
+		problem := s.problem(counts)
+		doubtful, fits := problem.AlwaysFits()
+		if !fits && problem.NeverFits() {
+			s.floor, s.Scheduler.Hasty = result.Harmful, s.Scheduler.NodeCount() > scheduler.SampledAbove
 		}
-		if _, fits = s.problem(counts).AlwaysFits(); fits {
-			s.reportStopped()
-			s.reportDips()
-			s.reportBlindSpots()
-			s.doubtQuotas()
-			s.weighRisks()
+		if fits {
+			s.supposePlaced()
+		} else {
+			s.settle()
 		}
+		s.Scheduler.Hasty = false
+		s.becomeReady()
+		s.reportOutcomes()
+		s.weigh(doubtful)
 	})
-	if fits || err != nil {
-		return s, err
+}
+
+// supposePlaced starts the pods that count, without choosing their nodes.
+func (s *sim) supposePlaced() {
+	for _, p := range where(s.queue, counts) {
+		p.phase, p.replica.Outcome, s.starting = starting, result.Placed, append(s.starting, p)
 	}
-	return w.judge(ctx, l)
 }
 
 // unplaced is a loss that ends before the scheduler runs.

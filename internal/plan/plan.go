@@ -17,8 +17,10 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/budget"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/proof"
+	"github.com/slackwater-dev/slackwater/internal/ref"
 	"github.com/slackwater-dev/slackwater/internal/result"
 	"github.com/slackwater-dev/slackwater/internal/scheduler"
+	"github.com/slackwater-dev/slackwater/internal/workload"
 )
 
 // Model is what the user supposes about the cluster, beyond its snapshot.
@@ -63,12 +65,14 @@ func (m Model) premise(ctx context.Context, snapshot *cluster.Snapshot) (premise
 type world struct {
 	premise
 	*proof.Ground
-	quotas *admission.Quotas
+	quotas   *admission.Quotas
+	replacer *workload.Replacer
 	// pending and terminating are the pods that were on the move before any scenario.
 	pending, terminating []*corev1.Pod
 	// These are filled on first use.
-	shortfalls map[string][]shortfall
-	idle       []*corev1.Pod
+	shortfalls  map[string][]shortfall
+	idle        []*corev1.Pod
+	readyBefore map[ref.Object]int
 }
 
 func (m Model) world(ctx context.Context, snapshot *cluster.Snapshot) (*world, error) {
@@ -84,7 +88,10 @@ func (p premise) world() (*world, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &world{premise: p, Ground: proof.NewGround(p.snapshot, s, budget.Counted(p.snapshot)), quotas: admission.NewQuotas(p.snapshot)}
+	w := &world{
+		premise: p, Ground: proof.NewGround(p.snapshot, s, budget.Counted(p.snapshot)),
+		quotas: admission.NewQuotas(p.snapshot), replacer: workload.NewReplacer(p.snapshot), readyBefore: map[ref.Object]int{},
+	}
 	for _, pod := range p.snapshot.Pods {
 		switch {
 		case cluster.Active(pod) && pod.Spec.NodeName == "":

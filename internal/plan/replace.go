@@ -40,7 +40,7 @@ func (s *sim) nextFor(old *pod, markedDisruption bool) (next *pod, afterExit boo
 	if !s.jobRetries(old, markedDisruption) {
 		return nil, false
 	}
-	replacement, ok := workload.Replace(s.snapshot, old.Pod)
+	replacement, ok := s.replacer.Replace(old.Pod)
 	if !ok {
 		return nil, false
 	}

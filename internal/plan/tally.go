@@ -51,7 +51,12 @@ func (g *gauge) move(r *replica, delta, step int) {
 
 func (s *sim) gaugeOf(workload ref.Object) *gauge {
 	if s.ready[workload] == nil {
-		s.ready[workload] = newGauge(len(where(s.snapshot.PodsOf(workload), cluster.Ready)))
+		before, known := s.readyBefore[workload]
+		if !known {
+			before = len(where(s.snapshot.PodsOf(workload), cluster.Ready))
+			s.readyBefore[workload] = before
+		}
+		s.ready[workload] = newGauge(before)
 	}
 	return s.ready[workload]
 }

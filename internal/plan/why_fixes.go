@@ -174,7 +174,7 @@ func (q *inquiry) raisePriority(pod *corev1.Pod) []result.Fix {
 		return &higher
 	}
 	steps := slices.DeleteFunc(append([]int32{cluster.Priority(pod)}, q.prioritySteps()...), func(p int32) bool { return p < cluster.Priority(pod) })
-	i := sort.Search(len(steps), func(i int) bool { return len(q.Scheduler.Try(at(steps[i])).Preemptions(q.Budgets)) > 0 })
+	i := sort.Search(len(steps), func(i int) bool { return q.Scheduler.Try(at(steps[i])).CanPreempt(q.Budgets) })
 	if i == len(steps) {
 		return nil
 	}

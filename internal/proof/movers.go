@@ -20,6 +20,8 @@ type movers struct {
 	lowestReal int32
 	// placeholders is the Ground's, or none where they are sure to stay.
 	placeholders []*corev1.Pod
+	// sums is filled by demandFor, once the classes are final.
+	sums map[corev1.ResourceName][]int64
 }
 
 // class is arrivals that the scheduler cannot tell apart.
@@ -39,7 +41,7 @@ type leaver struct {
 }
 
 func (p Problem) prepare() *movers {
-	m := &movers{Ground: p.Ground, lowestReal: p.lowestReal, placeholders: p.placeholders}
+	m := &movers{Ground: p.Ground, lowestReal: p.lowestReal, placeholders: p.placeholders, sums: map[corev1.ResourceName][]int64{}}
 	leavers := map[types.UID]*leaver{}
 	for _, l := range p.Leavers {
 		if p.Scheduler.Bound(l.Pod) {
@@ -53,7 +55,10 @@ func (p Problem) prepare() *movers {
 	}
 	classes := map[key]*class{}
 	for _, a := range p.Arrivals {
-		k := key{scheduler.ShapeOf(a.Pod), a.Optional}
+		k := key{a.Shape, a.Optional}
+		if k.shape == "" {
+			k.shape = scheduler.ShapeOf(a.Pod)
+		}
 		if classes[k] == nil {
 			classes[k] = m.newClass(a.Pod)
 			classes[k].optional = a.Optional

@@ -22,6 +22,8 @@ import (
 // Arrival is a pod that will look for a node.
 type Arrival struct {
 	Pod *corev1.Pod
+	// Shape is the pod's, where that is known already.
+	Shape scheduler.Shape
 	// After is the leaver that is signalled before this pod is created, if any.
 	After *corev1.Pod
 	// Optional pods take room where they find it, but may as well stay Pending.
@@ -54,7 +56,10 @@ func (p Problem) AlwaysFits() (doubtful *corev1.Pod, proven bool) {
 	}
 	for _, c := range m.classes {
 		if m.mustFit(c) && !m.unblockable(c) {
-			return c.Pod, m.search(findsHarm) == impossible
+			if m.search(findsHarm) != impossible {
+				return c.Pod, false
+			}
+			break
 		}
 	}
 	return nil, true
@@ -79,22 +84,20 @@ func (p Problem) NeverFits() bool {
 func (p Problem) Capacity(pod *corev1.Pod, limit int) int {
 	defer p.Scheduler.Mark()()
 	m := p.prepare()
+	c := m.newClass(pod)
+	if m.capacity(c, limit) == limit {
+		return limit
+	}
 	// Any arrival's victim may leave more room than that arrival needed.
 	top := cluster.Priority(pod)
 	for _, c := range m.classes {
 		top = max(top, cluster.Priority(c.Pod))
 	}
 	if top > p.lowest {
-		for node := range p.Scheduler.Nodes() {
-			for _, victim := range p.Scheduler.PodsOn(node.Name) {
-				if cluster.Priority(victim) < top {
-					m.leavers = append(m.leavers, &leaver{Rules: p.Scheduler.RulesOf(victim)})
-				}
-			}
-		}
+		m.addVictims(c, top)
 	}
 	m.clear()
-	return m.capacity(m.newClass(pod), limit)
+	return m.capacity(c, limit)
 }
 
 // Ground is what all problems on one snapshot share.
@@ -102,15 +105,18 @@ type Ground struct {
 	Scheduler *scheduler.Scheduler
 	Budgets   *budget.Set
 
-	snapshot     *cluster.Snapshot
 	placeholders []*corev1.Pod
 	// lowest is the least priority of any bound pod, and lowestReal of any that is no placeholder.
 	lowest, lowestReal int32
+	// scarceVolumes is true if one claim's new volume can be another's loss.
+	scarceVolumes bool
 }
 
 // NewGround surveys a snapshot's pods.
 func NewGround(snapshot *cluster.Snapshot, s *scheduler.Scheduler, budgets *budget.Set) *Ground {
-	g := &Ground{Scheduler: s, Budgets: budgets, snapshot: snapshot, lowest: math.MaxInt32, lowestReal: math.MaxInt32}
+	g := &Ground{Scheduler: s, Budgets: budgets, lowest: math.MaxInt32, lowestReal: math.MaxInt32}
+	g.scarceVolumes = len(snapshot.StorageCapacities) > 0 ||
+		slices.ContainsFunc(snapshot.Volumes, func(v *corev1.PersistentVolume) bool { return v.Spec.ClaimRef == nil })
 	for _, pod := range snapshot.Pods {
 		if pod.Spec.NodeName == "" || cluster.Finished(pod) {
 			continue

@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/scheduler"
 )
 
@@ -21,10 +20,8 @@ import (
 // exact where they are alike; weighing them is better where a few are large.
 type rivals struct {
 	scheduler *scheduler.Scheduler
-	wants     cluster.Amounts
-	// largest[resource][k] is what the k+1 largest rivals ask for together.
-	largest map[corev1.ResourceName][]int64
-	purse   price
+	demands   []demand
+	purse     price
 	// closes says how many domains of each topology the rivals can close by merely being there.
 	closes map[string]int
 }
@@ -33,16 +30,47 @@ type price struct{ pods, weight float64 }
 
 func (p price) plus(o price) price { return price{p.pods + o.pods, p.weight + o.weight} }
 
-func (m *movers) rivalsOf(c *class) *rivals {
-	r := &rivals{scheduler: m.Scheduler, wants: c.requests, largest: map[corev1.ResourceName][]int64{}, closes: map[string]int{}}
-	for name := range c.requests {
-		var sum int64
-		for _, other := range slices.SortedFunc(slices.Values(m.classes), func(a, b *class) int { return cmp.Compare(b.requests[name], a.requests[name]) }) {
-			for range others(c, other) {
-				sum += other.requests[name]
-				r.largest[name] = append(r.largest[name], sum)
-			}
+// demand is what the rivals ask for of one resource that our pod wants.
+type demand struct {
+	name   corev1.ResourceName
+	wanted int64
+	// sums[k] is what the k largest arrivals ask for together, and our pod is number own of them.
+	sums []int64
+	own  int
+}
+
+// ofLargest returns what the k largest rivals ask for together.
+func (d demand) ofLargest(k int) int64 {
+	if k < d.own {
+		return d.sums[k]
+	}
+	return d.sums[k+1] - d.wanted
+}
+
+func (d demand) rivals() int  { return len(d.sums) - 2 }
+func (d demand) total() int64 { return d.ofLargest(d.rivals()) }
+
+func (m *movers) demandFor(c *class, name corev1.ResourceName) demand {
+	if m.sums[name] == nil {
+		var amounts []int64
+		for _, other := range m.classes {
+			amounts = append(amounts, slices.Repeat([]int64{other.requests[name]}, other.size())...)
 		}
+		slices.Sort(amounts)
+		m.sums[name] = []int64{0}
+		for i := range amounts {
+			m.sums[name] = append(m.sums[name], m.sums[name][i]+amounts[len(amounts)-1-i])
+		}
+	}
+	d := demand{name: name, wanted: c.requests[name], sums: m.sums[name]}
+	d.own = 1 + sort.Search(len(d.sums)-1, func(k int) bool { return d.sums[k+1]-d.sums[k] <= d.wanted })
+	return d
+}
+
+func (m *movers) rivalsOf(c *class) *rivals {
+	r := &rivals{scheduler: m.Scheduler, closes: map[string]int{}}
+	for name := range c.requests {
+		r.demands = append(r.demands, m.demandFor(c, name))
 	}
 	for _, other := range m.classes {
 		count := others(c, other)
@@ -51,8 +79,8 @@ func (m *movers) rivalsOf(c *class) *rivals {
 		}
 		// A rival weighs its greatest share of what all rivals want of one resource.
 		var weight float64
-		for name := range c.requests {
-			weight = max(weight, float64(other.requests[name])/float64(max(1, r.total(name))))
+		for _, d := range r.demands {
+			weight = max(weight, float64(other.requests[d.name])/float64(max(1, d.total())))
 		}
 		r.purse = r.purse.plus(price{float64(count), float64(count) * weight})
 		for _, key := range c.Excludes(other.Rules) {
@@ -67,22 +95,14 @@ func (m *movers) rivalsOf(c *class) *rivals {
 
 func attaches(pod *corev1.Pod) bool { return slices.ContainsFunc(pod.Spec.Volumes, scheduler.Attaches) }
 
-func (r *rivals) total(name corev1.ResourceName) int64 {
-	if sums := r.largest[name]; len(sums) > 0 {
-		return sums[len(sums)-1]
-	}
-	return 0
-}
-
 // priceOf returns the least that it costs to fill a node. One that cannot be
 // filled costs just over the purse.
 func (r *rivals) priceOf(node *corev1.Node) price {
 	p := r.purse.plus(price{1, 1})
-	for name, wanted := range r.wants {
-		if slack := r.scheduler.Free(node.Name, name) - wanted; slack < r.total(name) {
-			sums := r.largest[name]
-			p.pods = min(p.pods, float64(1+sort.Search(len(sums), func(k int) bool { return sums[k] > slack })))
-			p.weight = min(p.weight, float64(slack)/float64(max(1, r.total(name))))
+	for _, d := range r.demands {
+		if slack := r.scheduler.Free(node.Name, d.name) - d.wanted; slack < d.total() {
+			p.pods = min(p.pods, float64(sort.Search(d.rivals(), func(k int) bool { return d.ofLargest(k) > slack })))
+			p.weight = min(p.weight, float64(slack)/float64(max(1, d.total())))
 		}
 	}
 	return p

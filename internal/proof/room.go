@@ -38,8 +38,6 @@ func (m *movers) unblockable(c *class) bool {
 // competesForVolumes reports whether another arrival can take, or pin to a node,
 // a volume that this one needs.
 func (m *movers) competesForVolumes(c *class) bool {
-	scarce := len(m.snapshot.StorageCapacities) > 0 ||
-		slices.ContainsFunc(m.snapshot.Volumes, func(v *corev1.PersistentVolume) bool { return v.Spec.ClaimRef == nil })
 	unbound := m.Scheduler.HasUnboundClaim(c.Pod)
 	exclusive := slices.ContainsFunc(scheduler.ClaimNames(c.Pod), func(name string) bool {
 		claim := m.Scheduler.Claim(c.Pod.Namespace, name)
@@ -47,7 +45,7 @@ func (m *movers) competesForVolumes(c *class) bool {
 	})
 	return slices.ContainsFunc(m.classes, func(other *class) bool {
 		return others(c, other) > 0 &&
-			((unbound || exclusive) && c.SharesClaim(other.Rules) || unbound && scarce && m.Scheduler.HasUnboundClaim(other.Pod))
+			((unbound || exclusive) && c.SharesClaim(other.Rules) || unbound && m.scarceVolumes && m.Scheduler.HasUnboundClaim(other.Pod))
 	})
 }
 

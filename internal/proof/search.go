@@ -55,6 +55,13 @@ type search struct {
 }
 
 func (m *movers) search(g goal) answer {
+	arrivals := 0
+	for _, c := range m.classes {
+		arrivals += c.size()
+	}
+	if arrivals*m.Scheduler.NodeCount() > effort {
+		return unknown // It could not follow even one sequence to its end.
+	}
 	s := &search{
 		movers: m, goal: g, left: effort,
 		stages: map[*leaver][]stage{}, placed: make([][]string, len(m.classes)), seen: map[string]bool{},
@@ -152,7 +159,7 @@ func (s *search) tryPlacing(i int, c *class) (moves bool, result answer) {
 // preempts is true of placeholders too: where they yield they are gone already,
 // and elsewhere the search cannot follow what their going changes.
 func (s *search) preempts(attempt *scheduler.Attempt) bool {
-	return len(attempt.Preemptions(s.Budgets)) > 0
+	return attempt.CanPreempt(s.Budgets)
 }
 
 func (s *search) tryLeaving(l *leaver) answer {

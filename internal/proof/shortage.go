@@ -20,6 +20,19 @@ func (m *movers) clear() {
 	}
 }
 
+// addVictims makes leavers of the pods below a priority, where their going can matter to the class.
+func (m *movers) addVictims(c *class, below int32) {
+	related := c.Pod.Spec.Affinity != nil || len(c.Spreads) > 0 || len(scheduler.ClaimNames(c.Pod)) > 0
+	for node := range m.Scheduler.Nodes() {
+		usable := scheduler.CouldHost(node, c.Pod, c.requests)
+		for _, victim := range m.Scheduler.PodsOn(node.Name) {
+			if cluster.Priority(victim) < below && (usable || related || victim.Spec.Affinity != nil) {
+				m.leavers = append(m.leavers, &leaver{Rules: m.Scheduler.RulesOf(victim)})
+			}
+		}
+	}
+}
+
 // hopeful tries the pod without the rules that some other mover could yet satisfy.
 func (m *movers) hopeful(c *class) *scheduler.Attempt {
 	pod := c.Pod.DeepCopy()
@@ -74,17 +87,27 @@ func (m *movers) overbooked() bool {
 			return true
 		}
 		wanted.Add(c.requests, int64(c.size()))
+	}
+	for _, c := range m.classes {
+		if c.optional {
+			continue
+		}
 		for node := range best.hopeful(c).Feasible() {
+			if usable[node.Name] {
+				continue
+			}
 			usable[node.Name] = true
+			for name := range wanted {
+				if wanted[name] -= max(0, m.Scheduler.Free(node.Name, name)); wanted[name] <= 0 {
+					delete(wanted, name)
+				}
+			}
+			if len(wanted) == 0 {
+				return false
+			}
 		}
 	}
-	return slices.ContainsFunc(wanted.Names(), func(name corev1.ResourceName) bool {
-		var free int64
-		for node := range usable {
-			free += max(0, m.Scheduler.Free(node, name))
-		}
-		return free < wanted[name]
-	})
+	return len(wanted) > 0
 }
 
 // dropHelpless prepares the search for a way in which everything fits. It takes

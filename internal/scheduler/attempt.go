@@ -22,8 +22,8 @@ type Attempt struct {
 	profile   *profile
 	pod       *corev1.Pod
 	requests  cluster.Amounts
+	wants     room
 	state     fwk.CycleState
-	view      []fwk.NodeInfo
 	// only limits the nodes, where a plugin could tell in advance.
 	only *fwk.PreFilterResult
 	// refusal is set if no node can do, whatever it holds.
@@ -34,13 +34,14 @@ type Attempt struct {
 func (s *Scheduler) Try(pod *corev1.Pod) *Attempt {
 	a := &Attempt{
 		scheduler: s, profile: cmp.Or(s.profiles[pod.Spec.SchedulerName], s.fallback),
-		pod: pod, requests: cluster.Requests(pod), state: framework.NewCycleState(), view: s.narrow(pod),
+		pod: pod, requests: cluster.Requests(pod), state: framework.NewCycleState(),
 	}
+	a.wants = room{a.requests[corev1.ResourceCPU], a.requests[corev1.ResourceMemory], 1}
 	if len(pod.Spec.SchedulingGates) > 0 {
 		a.refusal = fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "it waits for scheduling gate "+pod.Spec.SchedulingGates[0].Name)
 		return a
 	}
-	s.view = a.view
+	s.view = s.narrow(pod, forFilters)
 	only, status, _ := a.profile.RunPreFilterPlugins(s.ctx, a.state, pod)
 	s.view = nil
 	if a.only = only; !status.IsSuccess() {
@@ -50,14 +51,14 @@ func (s *Scheduler) Try(pod *corev1.Pod) *Attempt {
 }
 
 // filter runs the plugins on one node. A plugin's error counts as its refusal.
-func (a *Attempt) filter(node fwk.NodeInfo) *fwk.Status {
+func (a *Attempt) filter(node *node) *fwk.Status {
 	switch {
 	case a.refusal != nil:
 		return a.refusal
 	case !a.only.AllNodes() && !a.only.NodeNames.Has(node.Node().Name):
 		return fwk.NewStatus(fwk.UnschedulableAndUnresolvable).WithPlugin(a.limitedBy())
 	}
-	return a.profile.RunFilterPlugins(a.scheduler.ctx, a.state, a.pod, node)
+	return a.profile.RunFilterPlugins(a.scheduler.ctx, a.state, a.pod, node.NodeInfo)
 }
 
 // limitedBy names the plugin that set only. Upstream does not say which did.
@@ -69,11 +70,8 @@ func (a *Attempt) limitedBy() string {
 }
 
 // passes skips the plugins where plain arithmetic already says no.
-func (a *Attempt) passes(node fwk.NodeInfo) bool {
-	if cpu := a.requests[corev1.ResourceCPU]; cpu > 0 && cpu > node.GetAllocatable().GetMilliCPU()-node.GetRequested().GetMilliCPU() {
-		return false
-	}
-	return a.filter(node).IsSuccess()
+func (a *Attempt) passes(node *node) bool {
+	return a.refusal == nil && node.free.holds(a.wants) && a.filter(node).IsSuccess()
 }
 
 // Fits reports whether the pod may go to a node.
@@ -97,11 +95,14 @@ func (a *Attempt) Feasible() iter.Seq[*corev1.Node] {
 // The real scheduler breaks ties at random; here the first by name wins.
 func (a *Attempt) Best() string {
 	feasible := a.sample()
-	if len(feasible) == 0 {
+	switch len(feasible) {
+	case 0:
 		return ""
+	case 1:
+		return feasible[0].Node().Name
 	}
 	s := a.scheduler
-	s.view = a.view
+	s.view = s.narrow(a.pod, forScores)
 	status := a.profile.RunPreScorePlugins(s.ctx, a.state, a.pod, feasible)
 	s.view = nil
 	if !status.IsSuccess() {
@@ -121,11 +122,14 @@ func (a *Attempt) Best() string {
 func (a *Attempt) sample() []fwk.NodeInfo {
 	s, total := a.scheduler, len(a.scheduler.nodes)
 	wanted := max(100, total*max(5, 50-total/125)/100)
+	if s.Hasty {
+		wanted = 1
+	}
 	var feasible []fwk.NodeInfo
 	looked := 0
 	for ; looked < total && len(feasible) < wanted; looked++ {
 		if node := s.nodes[(s.cursor+looked)%total]; a.passes(node) {
-			feasible = append(feasible, node)
+			feasible = append(feasible, node.NodeInfo)
 		}
 	}
 	if previous := s.cursor; looked < total {

@@ -24,7 +24,7 @@ func (l lister) List() ([]fwk.NodeInfo, error) {
 	if l.state.view != nil {
 		return l.state.view, nil
 	}
-	return l.state.nodes, nil
+	return l.state.infos, nil
 }
 
 // The next three may return more nodes than they are asked for: the plugins
@@ -38,7 +38,7 @@ func (l lister) HavePodsWithRequiredNonHostScopedAntiAffinityList() ([]fwk.NodeI
 
 func (l lister) Get(name string) (fwk.NodeInfo, error) {
 	if info := l.state.byName[name]; info != nil {
-		return info, nil
+		return info.NodeInfo, nil
 	}
 	return nil, fmt.Errorf("node %q not found", name)
 }

@@ -33,26 +33,21 @@ func (p Preemption) TiesWith(other Preemption) bool { return p.rank == other.ran
 // Preemptions returns the ways to make room for a pod that fits nowhere, the
 // scheduler's choice first. It changes nothing. Budgets are only a preference here.
 func (a *Attempt) Preemptions(budgets *budget.Set) []Preemption {
-	if !cluster.MayPreempt(a.pod) || a.profile.preemption == nil {
+	if !a.mayPreempt() {
 		return nil
 	}
-	var nodes []fwk.NodeInfo
-	for _, node := range a.scheduler.nodes {
-		if a.outranksAny(node) && a.filter(node).Code() == fwk.Unschedulable {
-			nodes = append(nodes, node)
-		}
+	// Where the real choice is from a random sample, a few of the likeliest will do.
+	sample, enough := max(SampledAbove, len(a.scheduler.nodes)/10), 8
+	if a.scheduler.Hasty {
+		sample, enough = 20, 1
 	}
 	var found []Preemption
-	enough, sparesBudgets := max(SampledAbove, len(nodes)/10), false
-	for _, node := range nodes {
-		// Upstream matches every victim against every budget it is given, so it gets only this node's.
-		candidates, _, _ := a.profile.preemption.Evaluator.DryRunPreemption(
-			a.scheduler.ctx, a.state, a.pod, []fwk.NodeInfo{node}, a.budgetsOn(node, budgets), 0, 1)
-		for _, c := range candidates {
-			found = append(found, Preemption{Node: c.Name(), Victims: c.Victims().Pods, rank: rank(c.Victims())})
-			sparesBudgets = sparesBudgets || c.Victims().NumPDBViolations == 0
+	sparesBudgets := false
+	for n, sampled := range a.prospects(sample) {
+		if way, ok := a.dryRun(n, budgets); ok {
+			found, sparesBudgets = append(found, way), sparesBudgets || way.rank[0] == 0
 		}
-		if sparesBudgets && len(found) >= enough {
+		if sampled && (len(found) >= enough && sparesBudgets || len(found) >= sample) {
 			break
 		}
 	}
@@ -60,16 +55,40 @@ func (a *Attempt) Preemptions(budgets *budget.Set) []Preemption {
 	return found
 }
 
+// CanPreempt reports whether Preemptions would return any.
+func (a *Attempt) CanPreempt(budgets *budget.Set) bool {
+	return a.mayPreempt() && slices.ContainsFunc(a.scheduler.nodes, func(n *node) bool {
+		if _, ok := a.prospectOn(n); !ok {
+			return false
+		}
+		_, ok := a.dryRun(n, budgets)
+		return ok
+	})
+}
+
+func (a *Attempt) mayPreempt() bool { return cluster.MayPreempt(a.pod) && a.profile.preemption != nil }
+
+// dryRun has upstream pick the victims on one node.
+func (a *Attempt) dryRun(n *node, budgets *budget.Set) (Preemption, bool) {
+	if a.filter(n).Code() != fwk.Unschedulable {
+		return Preemption{}, false
+	}
+	// Upstream matches every victim against every budget it is given, so it gets only this node's.
+	candidates, _, _ := a.profile.preemption.Evaluator.DryRunPreemption(
+		a.scheduler.ctx, a.state, a.pod, []fwk.NodeInfo{n.NodeInfo}, a.budgetsOn(n, budgets), 0, 1)
+	if len(candidates) == 0 {
+		return Preemption{}, false
+	}
+	victims := candidates[0].Victims()
+	return Preemption{Node: n.Node().Name, Victims: victims.Pods, rank: rank(victims)}, true
+}
+
 func (a *Attempt) outranks(other fwk.PodInfo) bool {
 	return cluster.Priority(other.GetPod()) < cluster.Priority(a.pod)
 }
 
-func (a *Attempt) outranksAny(node fwk.NodeInfo) bool {
-	return slices.ContainsFunc(node.GetPods(), a.outranks)
-}
-
 // budgetsOn returns the budgets of a node's possible victims, with today's allowance as their status.
-func (a *Attempt) budgetsOn(node fwk.NodeInfo, budgets *budget.Set) []*policyv1.PodDisruptionBudget {
+func (a *Attempt) budgetsOn(node *node, budgets *budget.Set) []*policyv1.PodDisruptionBudget {
 	var seen []*budget.Budget
 	var objects []*policyv1.PodDisruptionBudget
 	for _, pod := range node.GetPods() {
@@ -92,11 +111,14 @@ func (a *Attempt) budgetsOn(node fwk.NodeInfo, budgets *budget.Set) []*policyv1.
 func rank(victims *extenderv1.Victims) [5]int64 {
 	var sum int64
 	for _, pod := range victims.Pods {
-		sum += int64(cluster.Priority(pod)) + math.MaxInt32 + 1
+		sum += weight(cluster.Priority(pod))
 	}
 	top := victims.Pods[0]
 	return [5]int64{victims.NumPDBViolations, int64(cluster.Priority(top)), sum, int64(len(victims.Pods)), -started(top)}
 }
+
+// weight makes every priority positive, so that one more victim is always worse.
+func weight(priority int32) int64 { return int64(priority) + math.MaxInt32 + 1 }
 
 // started stands in for upstream's reading of the wall clock: a pod that has
 // not started is the youngest.
@@ -109,8 +131,14 @@ func started(pod *corev1.Pod) int64 {
 
 // moreImportant is upstream's order of victims, made total.
 func moreImportant(a, b preemption.Victim) bool {
-	x, y := a.Pods()[0].GetPod(), b.Pods()[0].GetPod()
-	return cmp.Or(cmp.Compare(cluster.Priority(y), cluster.Priority(x)), cmp.Compare(started(x), started(y)), comparePods(x, y)) < 0
+	return compareImportance(a.Pods()[0].GetPod(), b.Pods()[0].GetPod()) < 0
+}
+
+func compareImportance(a, b *corev1.Pod) int {
+	if order := cmp.Or(cmp.Compare(cluster.Priority(b), cluster.Priority(a)), cmp.Compare(started(a), started(b))); order != 0 {
+		return order
+	}
+	return comparePods(a, b)
 }
 
 // Peers returns the pods on a victim's node that the scheduler cannot tell from

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/slackwater-dev/slackwater/bench/generate"
 	"github.com/slackwater-dev/slackwater/internal/budget"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/fixture"
@@ -78,7 +79,7 @@ func TestIndexNeverChangesAnAnswer(t *testing.T) {
 	for seed := range uint64(60) {
 		snapshot := fixture.Random(seed).Snapshot()
 		indexed, stock := load(t, snapshot), load(t, snapshot)
-		stock.narrows = false
+		stock.Unindexed = true
 		churn(indexed, seed)
 		churn(stock, seed)
 		if got, want := answers(indexed), answers(stock); got != want {
@@ -101,5 +102,33 @@ func TestUndoRestoresTheCluster(t *testing.T) {
 	}
 	if changed == 0 {
 		t.Error("there was never anything to undo")
+	}
+}
+
+func TestReusedRequestsAreEachPodsOwn(t *testing.T) {
+	resized := func(pod *corev1.Pod) {
+		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "main", AllocatedResources: fixture.Resources("3", ""), Resources: &corev1.ResourceRequirements{}}}
+	}
+	snapshot := fixture.NewCluster(fixture.Node("n", "8", "8Gi")).
+		Run(fixture.Deployment("web", 3, fixture.Requests("1", "")), "n", "n", "n").Edit("web-1", resized).Snapshot()
+	if free := load(t, snapshot).Free("n", corev1.ResourceCPU); free != 3000 {
+		t.Errorf("%dm is free, want 3000m", free)
+	}
+}
+
+// In a large cluster only a few nodes get upstream's dry run. They must include the best of the sample.
+func TestShortlistFindsTheBestVictims(t *testing.T) {
+	snapshot := generate.Options{Seed: 1, Nodes: SampledAbove + 1, Full: 0.99}.Snapshot()
+	s, budgets := load(t, snapshot), budget.Counted(cluster.New(snapshot.Reading))
+	for _, cpu := range []string{"700m", "1500m", "3"} {
+		pod := fixture.Pod("new", fixture.Requests(cpu, "1Gi"))
+		pod.UID, pod.Spec.Priority = "new", new(int32(20_000))
+		attempt := s.Try(pod)
+		best := attempt.Preemptions(budgets)[0]
+		for _, n := range s.nodes {
+			if way, ok := attempt.dryRun(n, budgets); ok && slices.Compare(way.rank[:], best.rank[:]) < 0 {
+				t.Errorf("%s cpu: %s ranks %v, better than the chosen %v", cpu, way.Node, way.rank, best.rank)
+			}
+		}
 	}
 }

@@ -5,8 +5,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	fwk "k8s.io/kube-scheduler/framework"
 	schedutil "k8s.io/kubernetes/pkg/scheduler/util"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
 )
 
 // Rules are the ways in which one pod's place depends on other pods, beyond room.
@@ -50,6 +53,9 @@ func (r *Rules) Excludes(other *Rules) []string {
 }
 
 func (r *Rules) sharesPort(other *Rules) bool {
+	if len(r.ports) == 0 {
+		return false
+	}
 	taken := fwk.HostPortInfo{}
 	for _, port := range other.ports {
 		taken.Add(port.HostIP, string(port.Protocol), port.HostPort)
@@ -77,4 +83,12 @@ func (r *Rules) SharesClaim(other *Rules) bool {
 	theirs := ClaimNames(other.Pod)
 	return r.Pod.Namespace == other.Pod.Namespace &&
 		slices.ContainsFunc(ClaimNames(r.Pod), func(name string) bool { return slices.Contains(theirs, name) })
+}
+
+// CouldHost reports whether the node would do for the pod if it were empty, going by size, labels and taints.
+func CouldHost(node *corev1.Node, pod *corev1.Pod, requests cluster.Amounts) bool {
+	matches, _ := nodeaffinity.GetRequiredNodeAffinity(pod).Match(node)
+	offered := cluster.AmountsOf(node.Status.Allocatable)
+	return matches && len(cluster.Untolerated(pod, node)) == 0 &&
+		!slices.ContainsFunc(requests.Names(), func(name corev1.ResourceName) bool { return requests[name] > offered[name] })
 }

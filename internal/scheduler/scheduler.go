@@ -38,14 +38,20 @@ const Minor = 37
 // Scheduler is a cluster's nodes and bound pods, which may be changed and put back.
 type Scheduler struct {
 	*state
+	// Hasty takes the first node that fits, and the first likely victims. It is
+	// for estimating how bad an outcome is, once its verdict is proven.
+	Hasty bool
+	// Unindexed shows the plugins every pod, as upstream does. Tests and benchmarks compare with that.
+	Unindexed bool
+
 	snapshot *cluster.Snapshot
 	// ctx only carries a silent logger to the plugins.
 	ctx      context.Context
 	listers  informers.SharedInformerFactory
 	profiles map[string]*profile
 	fallback *profile
-	// narrows is false where the index must not be used.
-	narrows bool
+	// members remembers which of the snapshot's nodes make up each domain of a spread.
+	members map[spreadScope]map[string][]*corev1.Node
 	// cursor is where the next search starts, as upstream's nextStartNodeIndex.
 	cursor int
 }
@@ -65,7 +71,9 @@ func New(snapshot *cluster.Snapshot, cfg *Config) (*Scheduler, error) {
 		ctx:      logr.NewContext(context.Background(), logr.Discard()),
 		listers:  informers.NewSharedInformerFactory(nil, 0),
 		profiles: map[string]*profile{},
-		narrows:  !cfg.requiresSpread(),
+		members:  map[spreadScope]map[string][]*corev1.Node{},
+		// The index knows nothing of a spread that the configuration adds.
+		Unindexed: cfg.requiresSpread(),
 	}
 	profiles, err := cfg.profiles()
 	if err != nil {

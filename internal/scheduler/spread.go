@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"iter"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -38,21 +39,80 @@ func (s Spread) Counts(other *corev1.Pod) bool {
 
 // Domains returns how many pods count in each domain, the empty ones included.
 func (s *Scheduler) Domains(spread Spread) map[string]int {
-	takesPart := spread.TakesPart()
 	counts := map[string]int{}
-	for _, node := range s.nodes {
-		if !takesPart(node.Node()) {
-			continue
-		}
-		domain := node.Node().Labels[spread.TopologyKey]
-		counts[domain] += 0
-		for _, info := range node.GetPods() {
-			if pod := info.GetPod(); !cluster.Terminating(pod) && spread.Counts(pod) {
-				counts[domain]++
-			}
+	for _, n := range s.oneOfEachDomain(spread) {
+		counts[n.Node().Labels[spread.TopologyKey]] = 0
+	}
+	takesPart := spread.TakesPart()
+	for pod, n := range s.podsFor(spread.selector) {
+		if !cluster.Terminating(pod) && spread.Counts(pod) && takesPart(n.Node()) {
+			counts[n.Node().Labels[spread.TopologyKey]]++
 		}
 	}
 	return counts
+}
+
+// podsFor yields, in no order, at least the pods that the selector matches.
+func (s *Scheduler) podsFor(selector labels.Selector) iter.Seq2[*corev1.Pod, *node] {
+	return func(yield func(*corev1.Pod, *node) bool) {
+		sets, indexed := s.candidates(selector)
+		if !indexed {
+			sets = []podSet{{}}
+			for _, n := range s.nodes {
+				for _, pod := range n.Pods {
+					sets[0][pod] = n
+				}
+			}
+		}
+		for _, set := range sets {
+			for pod, n := range set {
+				if !yield(pod.GetPod(), n) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// spreadScope is all that decides which nodes take part in a spread, and in which domain.
+type spreadScope string
+
+func (s Spread) scope() spreadScope {
+	spec := corev1.PodSpec{NodeSelector: s.pod.Spec.NodeSelector, Tolerations: s.pod.Spec.Tolerations}
+	if s.pod.Spec.Affinity != nil {
+		spec.Affinity = &corev1.Affinity{NodeAffinity: s.pod.Spec.Affinity.NodeAffinity}
+	}
+	for _, c := range append([]corev1.TopologySpreadConstraint{s.TopologySpreadConstraint}, s.pod.Spec.TopologySpreadConstraints...) {
+		c.LabelSelector, c.MatchLabelKeys = nil, nil
+		spec.TopologySpreadConstraints = append(spec.TopologySpreadConstraints, c)
+	}
+	encoded, _ := spec.Marshal() // It cannot fail for a PodSpec.
+	return spreadScope(encoded)
+}
+
+// oneOfEachDomain returns, in no order, nodes that take part in the spread: at least one of each domain.
+func (s *Scheduler) oneOfEachDomain(spread Spread) []*node {
+	takesPart, scope := spread.TakesPart(), spread.scope()
+	if s.members[scope] == nil {
+		s.members[scope] = map[string][]*corev1.Node{}
+		for _, node := range s.snapshot.Nodes {
+			if domain := node.Labels[spread.TopologyKey]; takesPart(node) {
+				s.members[scope][domain] = append(s.members[scope][domain], node)
+			}
+		}
+	}
+	var nodes []*node
+	for _, members := range s.members[scope] {
+		if i := slices.IndexFunc(members, func(node *corev1.Node) bool { return s.Node(node.Name) == node }); i >= 0 {
+			nodes = append(nodes, s.byName[members[i].Name])
+		}
+	}
+	for name := range s.altered {
+		if node := s.Node(name); node != nil && takesPart(node) {
+			nodes = append(nodes, s.byName[name])
+		}
+	}
+	return nodes
 }
 
 // TakesPart returns a test for the nodes that make up the spread's domains. By

@@ -18,22 +18,31 @@ import (
 // undoing a few changes is a thousand times cheaper than copying the cluster.
 type state struct {
 	// nodes is sorted by name. Upstream's order comes from a map.
-	nodes  []fwk.NodeInfo
-	byName map[string]*framework.NodeInfo
+	nodes []*node
+	// infos is nodes as the plugins want them.
+	infos  []fwk.NodeInfo
+	byName map[string]*node
+	// altered counts the changes to each node that is not as in the snapshot.
+	altered map[string]int
 	// claimUsers counts the pods that mount each claim.
 	claimUsers map[string]int
 	index      index
 	// view stands in for nodes while the plugins count pods; see narrow.
-	view    []fwk.NodeInfo
+	view []fwk.NodeInfo
+	// round numbers the views.
+	round   int
 	journal []func()
 }
 
 func newState(snapshot *cluster.Snapshot) *state {
-	s := &state{byName: map[string]*framework.NodeInfo{}, claimUsers: map[string]int{}, index: newIndex()}
+	s := &state{byName: map[string]*node{}, altered: map[string]int{}, claimUsers: map[string]int{}}
+	s.index = index{labelled: map[string]map[string]podSet{}, selecting: map[label]podSet{}}
 	images := map[string]*fwk.ImageStateSummary{}
-	for _, node := range snapshot.Nodes {
-		info := newNodeInfo(node)
-		for _, image := range node.Status.Images {
+	// Scans are quicker where neighbours lie side by side.
+	all := make([]node, len(snapshot.Nodes))
+	for i, object := range snapshot.Nodes {
+		info := all[i].start(object)
+		for _, image := range object.Status.Images {
 			for _, name := range image.Names {
 				if images[name] == nil {
 					images[name] = &fwk.ImageStateSummary{Size: image.SizeBytes}
@@ -42,26 +51,16 @@ func newState(snapshot *cluster.Snapshot) *state {
 				info.ImageStates[name] = images[name]
 			}
 		}
-		s.nodes, s.byName[node.Name] = append(s.nodes, info), info
-		for _, pod := range snapshot.PodsOn(node.Name) {
-			if !cluster.Finished(pod) {
-				s.add(podInfo(pod))
-			}
+		s.insertNode(info)
+	}
+	var info *framework.PodInfo
+	for _, pod := range snapshot.Pods {
+		if s.byName[pod.Spec.NodeName] != nil && !cluster.Finished(pod) {
+			info = podInfoLike(info, pod)
+			s.add(info)
 		}
 	}
 	return s
-}
-
-func newNodeInfo(node *corev1.Node) *framework.NodeInfo {
-	info := framework.NewNodeInfo()
-	info.SetNode(node)
-	return info
-}
-
-// podInfo leaves out affinity terms that do not parse, as upstream does.
-func podInfo(pod *corev1.Pod) *framework.PodInfo {
-	info, _ := framework.NewPodInfo(pod)
-	return info
 }
 
 // Mark returns a function that undoes every change made after this call.
@@ -126,6 +125,9 @@ func (s *state) find(pod *corev1.Pod) fwk.PodInfo {
 func (s *state) add(info fwk.PodInfo) {
 	node := s.byName[info.GetPod().Spec.NodeName]
 	node.AddPodInfo(info)
+	// It is never raised again: too low a figure only costs a closer look.
+	node.lowest = min(node.lowest, cluster.Priority(info.GetPod()))
+	s.index.file(info, node)
 	s.count(info, node, 1)
 }
 
@@ -140,26 +142,32 @@ func (s *state) remove(info fwk.PodInfo) {
 			}
 		}
 	}
+	s.index.file(info, nil)
 	s.count(info, node, -1)
 }
 
-func (s *state) count(info fwk.PodInfo, node *framework.NodeInfo, delta int) {
+func (s *state) count(info fwk.PodInfo, node *node, delta int) {
 	for claim := range framework.PodPVCKeys(info.GetPod()) {
 		s.claimUsers[claim] += delta
 	}
-	s.index.count(info, node, delta)
+	node.recount()
 }
 
 // SetNode adds a node, or changes one and keeps its pods.
 func (s *state) SetNode(node *corev1.Node) {
+	s.altered[node.Name]++
+	s.OnUndo(func() {
+		if s.altered[node.Name]--; s.altered[node.Name] == 0 {
+			delete(s.altered, node.Name)
+		}
+	})
 	if info := s.byName[node.Name]; info != nil {
 		previous := info.Node()
-		info.SetNode(node)
-		s.OnUndo(func() { info.SetNode(previous) })
+		info.set(node)
+		s.OnUndo(func() { info.set(previous) })
 		return
 	}
-	info := newNodeInfo(node)
-	s.insertNode(info)
+	s.insertNode(newNode(node))
 	s.OnUndo(func() { s.deleteNode(node.Name) })
 }
 
@@ -173,24 +181,30 @@ func (s *state) RemoveNode(name string) {
 	s.OnUndo(func() { s.insertNode(info) })
 }
 
-func (s *state) insertNode(info *framework.NodeInfo) {
+func (s *state) insertNode(info *node) {
 	name := info.Node().Name
-	s.nodes, s.byName[name] = slices.Insert(s.nodes, s.position(name), fwk.NodeInfo(info)), info
+	i := s.position(name)
+	s.nodes, s.infos, s.byName[name] = slices.Insert(s.nodes, i, info), slices.Insert(s.infos, i, fwk.NodeInfo(info.NodeInfo)), info
 }
 
 func (s *state) deleteNode(name string) {
 	i := s.position(name)
-	s.nodes = slices.Delete(s.nodes, i, i+1)
+	s.nodes, s.infos = slices.Delete(s.nodes, i, i+1), slices.Delete(s.infos, i, i+1)
 	delete(s.byName, name)
 }
 
 func (s *state) position(name string) int {
-	i, _ := slices.BinarySearchFunc(s.nodes, name, func(n fwk.NodeInfo, name string) int { return cmp.Compare(n.Node().Name, name) })
+	i, _ := slices.BinarySearchFunc(s.nodes, name, func(n *node, name string) int { return cmp.Compare(n.Node().Name, name) })
 	return i
 }
 
 // Node returns a node as it is now, or nil.
-func (s *state) Node(name string) *corev1.Node { return s.byName[name].Node() }
+func (s *state) Node(name string) *corev1.Node {
+	if n := s.byName[name]; n != nil {
+		return n.Node()
+	}
+	return nil
+}
 
 // NodeCount returns how many nodes there are now.
 func (s *state) NodeCount() int { return len(s.nodes) }

@@ -1,0 +1,108 @@
+package scheduler
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/helper"
+)
+
+// purpose is the stage of a cycle that counts other pods.
+type purpose int
+
+const (
+	forFilters purpose = iota
+	forScores
+)
+
+// narrow returns the nodes that PreFilter or PreScore needs for a pod, or nil for all.
+func (s *Scheduler) narrow(pod *corev1.Pod, stage purpose) []fwk.NodeInfo {
+	selectors, ok := s.selectorsOf(pod, stage)
+	if !ok || s.Unindexed || len(s.nodes) == 0 {
+		return nil
+	}
+	sets := []podSet{s.index.selecting[label{}]}
+	for key, value := range pod.Labels {
+		sets = append(sets, s.index.selecting[label{key, value}])
+	}
+	for _, selector := range selectors {
+		matching, ok := s.candidates(selector)
+		if !ok {
+			return nil
+		}
+		sets = append(sets, matching...)
+	}
+
+	// PreScore skips itself on an empty list, so one node is always shown.
+	s.round++
+	v := view{round: s.round}
+	v.show(s.nodes[0], nil)
+	for _, set := range sets {
+		for other, n := range set {
+			v.show(n, other)
+		}
+	}
+	if stage == forFilters {
+		// An empty domain sets the minimum of a spread.
+		for _, spread := range spreadsOf(pod) {
+			for _, n := range s.oneOfEachDomain(spread) {
+				v.show(n, nil)
+			}
+		}
+	}
+	return v.nodes
+}
+
+// view is a list of nodes that hold only the pods which matter. It is valid until the next is made.
+type view struct {
+	round int
+	nodes []fwk.NodeInfo
+}
+
+// show adds a node, and a pod on it unless that is nil.
+func (v *view) show(n *node, pod fwk.PodInfo) {
+	if n.shell == nil {
+		n.shell = &framework.NodeInfo{}
+	}
+	shell := n.shell
+	if n.shownIn != v.round {
+		pods := shell.Pods[:0]
+		*shell = *n.NodeInfo
+		n.shownIn, shell.Pods, v.nodes = v.round, pods, append(v.nodes, shell)
+	}
+	if pod != nil && !slices.Contains(shell.Pods, pod) {
+		shell.Pods = append(shell.Pods, pod)
+	}
+	// The plugins go on to look at each pod's own terms.
+	shell.PodsWithAffinity, shell.PodsWithRequiredAntiAffinity, shell.PodsWithRequiredNonHostScopedAntiAffinity = shell.Pods, shell.Pods, shell.Pods
+}
+
+// selectorsOf returns every selector by which the plugins count other pods for this one.
+func (s *Scheduler) selectorsOf(pod *corev1.Pod, stage purpose) ([]labels.Selector, bool) {
+	var selectors []labels.Selector
+	for _, term := range allTerms(podInfo(pod)) {
+		selectors = append(selectors, term.Selector)
+	}
+	for _, constraint := range pod.Spec.TopologySpreadConstraints {
+		selector, err := metav1.LabelSelectorAsSelector(constraint.LabelSelector)
+		if err != nil {
+			return nil, false
+		}
+		if required(constraint) == (stage == forFilters) {
+			selectors = append(selectors, selector)
+		}
+	}
+	if stage == forScores && len(pod.Spec.TopologySpreadConstraints) == 0 {
+		core, apps := s.listers.Core().V1(), s.listers.Apps().V1()
+		siblings := helper.DefaultSelector(pod,
+			core.Services().Lister(), core.ReplicationControllers().Lister(), apps.ReplicaSets().Lister(), apps.StatefulSets().Lister())
+		if !siblings.Empty() {
+			selectors = append(selectors, siblings)
+		}
+	}
+	return selectors, true
+}

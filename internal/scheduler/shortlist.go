@@ -1,0 +1,101 @@
+package scheduler
+
+import (
+	"iter"
+	"math"
+	"slices"
+
+	fwk "k8s.io/kube-scheduler/framework"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+)
+
+// tenant is a pod as a possible victim.
+type tenant struct {
+	priority int32
+	started  int64
+	takes    room
+	// freed is what it and all less important pods take together.
+	freed room
+}
+
+// tenants returns the node's pods, the most important first.
+func (n *node) tenants() []tenant {
+	if n.ranked != nil {
+		return n.ranked
+	}
+	pods := slices.SortedFunc(slices.Values(n.Pods), func(a, b fwk.PodInfo) int { return compareImportance(a.GetPod(), b.GetPod()) })
+	n.ranked = make([]tenant, len(pods))
+	var freed room
+	for i, pod := range slices.Backward(pods) {
+		requests := pod.CalculateResource().Resource
+		takes := room{requests.GetMilliCPU(), requests.GetMemory(), 1}
+		freed = freed.plus(takes)
+		n.ranked[i] = tenant{cluster.Priority(pod.GetPod()), started(pod.GetPod()), takes, freed}
+	}
+	return n.ranked
+}
+
+// prospect is a node on which preemption may make room, and a guess at how the scheduler would rank that.
+type prospect struct {
+	*node
+	guess [4]int64
+}
+
+// prospectOn picks victims as upstream does, but by room alone. It returns
+// false only where upstream would find none.
+func (a *Attempt) prospectOn(n *node) (prospect, bool) {
+	priority := cluster.Priority(a.pod)
+	if n.lowest >= priority {
+		return prospect{}, false
+	}
+	tenants := n.tenants()
+	first := slices.IndexFunc(tenants, func(t tenant) bool { return t.priority < priority })
+	if first < 0 {
+		return prospect{}, false
+	}
+	left := n.free.plus(tenants[first].freed)
+	if !left.holds(a.wants) {
+		return prospect{}, false
+	}
+	// A node that lacks no room has some other obstacle, and comes last.
+	p := prospect{node: n, guess: [4]int64{math.MaxInt64}}
+	for _, t := range tenants[first:] {
+		if kept := left.minus(t.takes); kept.holds(a.wants) {
+			left = kept
+			continue
+		}
+		if p.guess[2] == 0 {
+			p.guess[0], p.guess[3] = int64(t.priority), -t.started
+		}
+		p.guess[1] += weight(t.priority)
+		p.guess[2]++
+	}
+	return p, true
+}
+
+// prospects yields every node that is worth a dry run. Where there are so many
+// that the real scheduler takes a sample, they come a sample at a time, and the likeliest of each first.
+func (a *Attempt) prospects(sample int) iter.Seq2[*node, bool] {
+	return func(yield func(n *node, sampled bool) bool) {
+		var batch []prospect
+		nodes, sampled := a.scheduler.nodes, false
+		for i := range nodes {
+			if p, ok := a.prospectOn(nodes[(a.scheduler.cursor+i)%len(nodes)]); ok {
+				batch = append(batch, p)
+			}
+			if len(batch) <= sample && i < len(nodes)-1 {
+				continue
+			}
+			if sampled = sampled || len(batch) > min(sample, SampledAbove); sampled {
+				slices.SortStableFunc(batch, func(a, b prospect) int { return slices.Compare(a.guess[:], b.guess[:]) })
+			}
+			for _, p := range batch {
+				if !yield(p.node, sampled) {
+					return
+				}
+			}
+			batch = batch[:0]
+		}
+	}
+}
