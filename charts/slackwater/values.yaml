@@ -58,7 +58,7 @@ controller:
     requests: {cpu: 50m, memory: 128Mi}
   nodeSelector: {}
   tolerations: []
-  # Replaces the default, which prefers separate nodes that are not spot.
+  # Replaces the default, which prefers nodes that are not spot.
   affinity: {}
   podAnnotations: {}
 

@@ -54,7 +54,7 @@ func addNoticeFlags(flags *pflag.FlagSet, opts *controller.Options) func() error
 	flags.DurationVar(&opts.Notices.LeadTime, "lead-time", time.Hour, "How long before its deadline the drain for maintenance begins")
 	limit := flags.Int("max-disrupted", 0, "Let budgets hold while more than `N` nodes are being drained (default: the larger of 20 and a third of all)")
 	flags.BoolVar(&opts.Surge, "surge", false, "Start a Deployment pod's replacement first, where time allows")
-	flags.BoolVar(&opts.DryRun, "dry-run", false, "Record what would be done about a notice, and change no Node or Pod for it")
+	flags.BoolVar(&opts.DryRun, "dry-run", false, "Record what would be done, change no Node or Pod, and make no placeholder")
 	flags.DurationVar(&opts.Retention, "retention", 30*24*time.Hour, "How long a NodeDisruption is kept")
 	flags.IntVar(&opts.MaxRecords, "max-records", 1000, "Keep at most `N` NodeDisruptions")
 	return func() error {

@@ -37,7 +37,7 @@ type Options struct {
 	Notices respond.Policy
 	// Surge starts a Deployment pod's replacement first, where time allows.
 	Surge bool
-	// DryRun records what would be done about notices, and changes no Node or Pod.
+	// DryRun records what would be done, and changes no Node or Pod.
 	DryRun bool
 	// Retention and MaxRecords bound the ledger.
 	Retention  time.Duration

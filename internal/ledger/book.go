@@ -70,7 +70,10 @@ func Open(snapshot *cluster.Snapshot, boots Boots, now time.Time) *Book {
 			b.NodeDeleted(name, now)
 			continue
 		}
-		if m.rebooted(node) {
+		// Boots are stored after the records, so no record can be newer than one that is current.
+		if stored := boots[node.UID]; stored != "" && stored == node.Status.NodeInfo.BootID {
+			m.bootID = stored
+		} else if m.rebooted(node) {
 			b.unsettle(m).missedReboot(node, now)
 		}
 		b.Node(node, now)

@@ -21,6 +21,7 @@ spec:
       {{- if $values.affinity }}
       affinity: {{ toJson $values.affinity }}
       {{- else }}
+      # The scheduler spreads replicas by itself. Anti-affinity would add enough to outweigh this, whatever the weights.
       affinity:
         nodeAffinity:
           preferredDuringSchedulingIgnoredDuringExecution:
@@ -30,13 +31,6 @@ spec:
                   {{- range $key, $value := include "slackwater.spotLabels" . | fromYaml }}
                   - {key: {{ $key | quote }}, operator: NotIn, values: [{{ $value | quote }}]}
                   {{- end }}
-        podAntiAffinity:
-          preferredDuringSchedulingIgnoredDuringExecution:
-            - weight: 50
-              podAffinityTerm:
-                topologyKey: kubernetes.io/hostname
-                labelSelector:
-                  matchLabels: {{- include "slackwater.selector" $part | nindent 20 }}
       {{- end }}
       containers:
         - {{- include "slackwater.container" $part | nindent 10 }}

@@ -76,7 +76,9 @@ func preemptRealNode(t *testing.T, installed bool) (cluster, *realnode.Node, []c
 		fixture.MinAvailable("held", "1"), fixture.Deployment("held", 1, on(node.Name), witness, fixture.Grace(20)))
 	if installed {
 		c.Leader(t)
-		c.Agent(t, node.Name, metadata.URL).WaitReady(t)
+		agent := c.Agent(t, node.Name, metadata.URL)
+		defer agent.Kill() // It dies with its machine.
+		agent.WaitReady(t)
 	}
 	metadata.Preempt(time.Time{})
 	time.Sleep(notice.DefaultGCENotice)
