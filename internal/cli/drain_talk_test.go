@@ -7,7 +7,7 @@ import (
 )
 
 func TestResumeCommandHoldsNoSecret(t *testing.T) {
-	cmd, _, err := newRoot("slackwater").Find([]string{"drain"})
+	cmd, _, err := NewRoot("slackwater").Find([]string{"drain"})
 	if err == nil {
 		err = cmd.ParseFlags([]string{
 			"--token", "secret", "--exec", "reboot --key secret", "--prometheus", "https://me:secret@example.invalid", "-o", "json",

@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,8 +20,12 @@ type Streams struct {
 // Run runs one command line and returns its exit code. As in os.Args, args[0]
 // is the program's name.
 func Run(ctx context.Context, args []string, streams Streams) int {
-	root := newRoot(args[0])
+	root := NewRoot(args[0])
 	root.SetArgs(args[1:])
+	// kubectl asks a program of this name to complete a plugin's command line.
+	if strings.HasPrefix(filepath.Base(args[0]), "kubectl_complete-") {
+		root.SetArgs(append([]string{cobra.ShellCompRequestCmd}, args[1:]...))
+	}
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)
 	root.SetErr(streams.Err)
@@ -36,7 +39,8 @@ const (
 	groupRun = "run"
 )
 
-func newRoot(program string) *cobra.Command {
+// NewRoot returns the tree of commands, for a program of this name.
+func NewRoot(program string) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "slackwater",
 		Short:         "Tell what a disruption will do to a Kubernetes cluster, then make it harmless",
@@ -69,6 +73,7 @@ func newRoot(program string) *cobra.Command {
 		newAgentCommand(),
 		newCanaryCommand(),
 	)
+	root.AddCommand(newVersionCommand())
 	adaptHelp(root)
 	return root
 }
@@ -90,12 +95,4 @@ func adaptHelp(cmd *cobra.Command) {
 	for _, child := range cmd.Commands() {
 		adaptHelp(child)
 	}
-}
-
-// version is the module's version, which the go command takes from the tag.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }

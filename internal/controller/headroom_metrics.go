@@ -12,20 +12,20 @@ import (
 )
 
 func headroomGauge(name, help string, labels ...string) *prometheus.Desc {
-	return prometheus.NewDesc("slackwater_headroom_"+name, help, append([]string{"headroom"}, labels...), nil)
+	return prometheus.NewDesc(name, help, append([]string{"headroom"}, labels...), nil)
 }
 
 var (
-	headroomDesired  = headroomGauge("desired_pods", "Placeholders that there should be.")
-	headroomReserved = headroomGauge("reserved_pods", "Placeholders that have a node.")
-	headroomUsable   = headroomGauge("usable_pods", "More pods of the workload that can start now, up to the desired number.")
-	headroomWarm     = headroomGauge("warm_pods", "Placeholders on nodes that have the workload's images.")
-	headroomReady    = headroomGauge("ready", "1 if all the desired room is reserved and usable, else 0.", "reason")
-	headroomPending  = headroomGauge("pending_since_timestamp_seconds", "When the oldest placeholder without a node was created.")
-	headroomCPU      = headroomGauge("held_cpu_cores", "CPU that the placeholders hold.")
-	headroomMemory   = headroomGauge("held_memory_bytes", "Memory that the placeholders hold.")
-	headroomHourly   = headroomGauge("cost_per_hour", "What the held room costs an hour, where nodes or requests are billed.", "billing")
-	headroomMonthly  = headroomGauge("cost_per_month", "What the held room would cost in 730 hours, where nodes or requests are billed.", "billing")
+	headroomDesired  = headroomGauge("slackwater_headroom_desired_pods", "Placeholders that there should be.")
+	headroomReserved = headroomGauge("slackwater_headroom_reserved_pods", "Placeholders that have a node.")
+	headroomUsable   = headroomGauge("slackwater_headroom_usable_pods", "More pods of the workload that can start now, up to the desired number.")
+	headroomWarm     = headroomGauge("slackwater_headroom_warm_pods", "Placeholders on nodes that have the workload's images.")
+	headroomReady    = headroomGauge("slackwater_headroom_ready", "1 if all the desired room is reserved and usable, else 0.", "reason")
+	headroomPending  = headroomGauge("slackwater_headroom_pending_since_timestamp_seconds", "When the oldest placeholder without a node was created.")
+	headroomCPU      = headroomGauge("slackwater_headroom_held_cpu_cores", "CPU that the placeholders hold.")
+	headroomMemory   = headroomGauge("slackwater_headroom_held_memory_bytes", "Memory that the placeholders hold.")
+	headroomHourly   = headroomGauge("slackwater_headroom_cost_per_hour", "What the held room costs an hour, where nodes or requests are billed.", "billing")
+	headroomMonthly  = headroomGauge("slackwater_headroom_cost_per_month", "What the held room would cost in 730 hours, where nodes or requests are billed.", "billing")
 )
 
 // headroomMetrics serves the reports of the last pass, so a deleted Headroom leaves no series behind.
