@@ -59,10 +59,14 @@ linters:
             - "**/internal/order/**"
             - "**/internal/placeholder/**"
             - "**/internal/plan/**"
+            - "**/internal/proof/**"
+            - "**/internal/ref/**"
             - "**/internal/respond/**"
             - "**/internal/restarts/**"
             - "**/internal/result/**"
             - "**/internal/sizing/**"
+            - "**/internal/traffic/**"
+            - "**/internal/words/**"
             - "**/internal/workload/**"
           deny:
             - {pkg: k8s.io/client-go, desc: deciding packages have no client}
@@ -76,6 +80,15 @@ linters:
             - {pkg: github.com/slackwater-dev/slackwater/internal/drain, desc: imports point one way}
             - {pkg: github.com/slackwater-dev/slackwater/internal/controller, desc: imports point one way}
             - {pkg: github.com/slackwater-dev/slackwater/internal/cli, desc: imports point one way}
+            - {pkg: github.com/slackwater-dev/slackwater/internal/report, desc: imports point one way}
+            - {pkg: github.com/slackwater-dev/slackwater/internal/notice, desc: imports point one way}
+            - {pkg: github.com/slackwater-dev/slackwater/internal/agent, desc: imports point one way}
+        the-product-imports-no-test-code:
+          files: ["!$test", "**/api/**", "**/cmd/slackwater/**", "**/internal/**", "!**/test/**", "!**/restartstest/**"]
+          deny:
+            - {pkg: github.com/slackwater-dev/slackwater/test, desc: imports point one way}
+            - {pkg: github.com/slackwater-dev/slackwater/bench, desc: imports point one way}
+            - {pkg: github.com/slackwater-dev/slackwater/internal/fixture, desc: imports point one way}
   exclusions:
     presets: [std-error-handling]
 

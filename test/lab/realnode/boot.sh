@@ -48,6 +48,7 @@ until ctr --namespace k8s.io images import image.tar; do
 	kill -0 "$containerd"
 	sleep 0.2
 done
+[ -z "$NODE_IMAGE" ] || ctr --namespace k8s.io images import "$NODE_IMAGE"
 kubelet --config "$NODE_DIR/kubelet.yaml" --kubeconfig "$NODE_KUBECONFIG" --node-ip 10.99.0.1 \
 	--node-labels "$NODE_LABELS" --provider-id "$NODE_PROVIDER_ID" &
 wait $!

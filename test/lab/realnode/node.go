@@ -43,6 +43,8 @@ type Options struct {
 	// Labels must be ones that a kubelet may set on itself.
 	Labels     map[string]string
 	ProviderID string
+	// ImageArchive is the absolute path of one more image for the node to have.
+	ImageArchive string
 }
 
 // Node is a machine with a real kubelet. Its power methods are for one goroutine.
@@ -80,6 +82,7 @@ func Start(ctx context.Context, l *lab.Lab, opts Options) (*Node, error) {
 		"PATH=" + n.path("bin") + ":/usr/sbin:/usr/bin:/sbin:/bin", "HOME=/run", "TMPDIR=/run",
 		"NODE_DIR=" + dir, "NODE_NAME=" + n.Name, "NODE_KUBECONFIG=" + kubeconfig,
 		"NODE_LABELS=" + labels.Set(opts.Labels).String(), "NODE_PROVIDER_ID=" + opts.ProviderID,
+		"NODE_IMAGE=" + opts.ImageArchive,
 	}
 	err = errors.Join(os.CopyFS(dir, configFiles), os.Mkdir(n.SharedDir, 0o755), os.Mkdir(n.path("bin"), 0o755),
 		writeImage(n.path("image.tar"), programs["busybox"]), n.WipeDisk())

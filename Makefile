@@ -1,0 +1,43 @@
+# CONTRIBUTING.md says when to use which.
+
+ARCH ?= $(shell go env GOARCH)
+IMAGE ?= slackwater:$(shell sed -n 's/^appVersion: //p' charts/slackwater/Chart.yaml)
+
+.PHONY: test verify format generate lint generated race image dist test-release
+
+test:
+	go test ./...
+
+verify: lint generated race
+
+format:
+	golangci-lint fmt
+
+generate:
+	go generate ./...
+	go test ./test/docs -short -update
+	go test ./test/compat -update
+
+# This checks the format and the direction of imports too.
+lint:
+	golangci-lint run --build-tags release ./...
+
+# Generating again must change nothing, whether or not the work is committed.
+generated:
+	@state() { git ls-files -z --cached --others --exclude-standard | xargs -0 cksum 2>/dev/null; }; \
+	before=$$(state) && $(MAKE) generate && [ "$$before" = "$$(state)" ] || \
+		{ echo "Generated files were out of date, or generating failed: see git diff." >&2; exit 1; }
+
+race:
+	go test -race -timeout 60m ./...
+
+image:
+	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -buildvcs=true -ldflags '-s -w' -o dist/image/slackwater ./cmd/slackwater
+	go run ./release/image -binary dist/image/slackwater -arch $(ARCH) -tag $(IMAGE) -out dist/image.tar
+
+dist:
+	goreleaser release --snapshot --clean
+
+# This tries what dist and image have left in dist/.
+test-release:
+	go test -tags release -count 1 -timeout 30m ./test/release
