@@ -43,7 +43,10 @@ func (w wave) execute(ctx context.Context) error {
 		err = w.takeTime(ctx, e)
 	}
 	w.pods = append(w.pods, e.results()...)
-	if err != nil {
+	if errors.Is(err, errNoNodeCame) {
+		w.undone = true
+		return errors.Join(err, w.putBack(ctx, e), w.backOut(ctx, w.claims))
+	} else if err != nil {
 		return errors.Join(err, w.putBack(ctx, e))
 	}
 	if err := each(w.nodes, func(t *target) error {
@@ -76,14 +79,7 @@ func (w wave) takeTime(ctx context.Context, e *evacuation) error {
 		// No pod has moved, so these nodes can be left as they were found.
 		return errors.Join(err, w.backOut(ctx, w.claims))
 	}
-	return e.run(ctx, func(ctx context.Context) error {
-		err := w.prepare(ctx, e, b)
-		if errors.Is(err, errNoNodeCame) {
-			w.undone = true
-			return errors.Join(err, w.backOut(ctx, w.claims))
-		}
-		return err
-	})
+	return e.run(ctx, func(ctx context.Context) error { return w.prepare(ctx, e, b) })
 }
 
 func (w wave) claimAndPlan(ctx context.Context) (*briefing, error) {

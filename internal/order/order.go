@@ -145,10 +145,12 @@ type round struct {
 	released map[ref.Object]int
 }
 
-// consider adds the pod's step, if it has one now, and reports whether it is signalled.
+// consider adds the pod's step, if it has one now, and reports whether it is on
+// its way: signalled, or waiting for its surged replacement.
 func (r *round) consider(pod Pod, turn bool) bool {
 	signalBy := r.SignalBy(pod.Pod)
 	due := !signalBy.IsZero() && !r.now.Before(signalBy)
+	moving := false
 	switch {
 	case due:
 		if r.signal(pod, true) {
@@ -157,10 +159,12 @@ func (r *round) consider(pod Pod, turn bool) bool {
 		r.Held = append(r.Held, pod.Pod)
 		return false
 	case !turn || pod.State == Deferred:
+		moving = pod.Surge != nil && pod.Surge.Released
 	case pod.Surge != nil && !pod.Surge.Released:
 		if r.released[pod.Surge.Deployment] < pod.Surge.Max {
 			r.released[pod.Surge.Deployment]++
 			r.Steps = append(r.Steps, Step{Pod: pod.Pod, Method: Release})
+			moving = true
 		}
 	case r.signal(pod, false):
 		return true
@@ -170,7 +174,7 @@ func (r *round) consider(pod Pod, turn bool) bool {
 	if r.WakeAt.IsZero() || signalBy.Before(r.WakeAt) {
 		r.WakeAt = signalBy
 	}
-	return false
+	return moving
 }
 
 // signal adds the step that stops the pod, unless its budget holds it.

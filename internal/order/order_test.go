@@ -85,7 +85,9 @@ func TestNext(t *testing.T) {
 		"deleting ignores budgets": {
 			cluster: parts{app("db"), maxUnavailable("db", "0")}, policy: order.Policy{DisableEviction: true}, want: "delete db-0 overriding",
 		},
-		"maxSurge counts released pods": {cluster: parts{replicas("web", 3)}, surge: 2, states: map[string]order.State{"web-1": order.Deferred}, want: "release web-0"},
+		"a level that is surging holds up the next": {cluster: parts{app("web"), app("api", high)}, surge: 1, states: map[string]order.State{"web-0": order.Deferred}},
+		"from its release on":                       {cluster: parts{app("web"), app("api", high)}, surge: 1, want: "release web-0"},
+		"maxSurge counts released pods":             {cluster: parts{replicas("web", 3)}, surge: 2, states: map[string]order.State{"web-1": order.Deferred}, want: "release web-0"},
 
 		"a budget holds until the last moment": {cluster: parts{app("db"), maxUnavailable("db", "0")}, policy: in(34 * time.Second), want: "held db-0, wake in 1s"},
 		"and no longer":                        {cluster: parts{app("db"), maxUnavailable("db", "0")}, policy: in(33 * time.Second), want: "delete db-0 overriding"},

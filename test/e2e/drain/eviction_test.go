@@ -185,8 +185,11 @@ func TestGivesUpOnADeadKubeletOnlyWhenTold(t *testing.T) {
 	a, _ := s.pair(fixture.Deployment("web", 1, fixture.Grace(1)))
 	labtest.Must(t, s.KillKubelet(t.Context(), a))
 
-	if stopped := s.drain(3, a, "--timeout", "6s"); stopped.Nodes[0].State != result.NodeUnfinished || !strings.Contains(stopped.Reason, "--timeout") {
+	p := s.Spawn(t, "drain", a, "--fail-on", "never")
+	p.WaitFor(t, "evicted "+s.name+"/web")
+	p.Kill()
+	if stopped := s.drain(3, a, "--fail-on", "never", "--timeout", "2s"); stopped.Nodes[0].State != result.NodeUnfinished || !strings.Contains(stopped.Reason, "--timeout") {
 		t.Errorf("got %+v", stopped)
 	}
-	s.run(0, "drain", a, "--skip-wait-for-delete-timeout", "1")
+	s.run(0, "drain", a, "--fail-on", "never", "--skip-wait-for-delete-timeout", "1")
 }

@@ -25,7 +25,7 @@ var (
 )
 
 // seedsAtOnce share a lab, and one restart of its API server.
-const seedsAtOnce = 5
+const seedsAtOnce = 10
 
 // TestFaults kills drains at random points while their requests fail and the API server restarts.
 func TestFaults(t *testing.T) {

@@ -196,7 +196,7 @@ func TestGateOnPrometheus(t *testing.T) {
 
 	labtest.Spawn(t, s.Command(t, prometheus, "--config.file", filepath.Join(dir, "config.yaml"), "--storage.tsdb.path", dir, "--web.listen-address", address))
 	p.WaitFor(t, "running --exec for "+a)
-	s.says(s.run(2, "drain", b, "--prometheus", "http://"+address, "--gate", "shop_errors >"), "parse error")
+	s.says(s.run(2, "drain", s.node("c", "4"), "--prometheus", "http://"+address, "--gate", "shop_errors >"), "parse error")
 	s.until("Prometheus has seen the errors", func() bool {
 		answer, err := http.Get("http://" + address + "/api/v1/query?query=shop_errors==1")
 		labtest.Must(t, err)
