@@ -78,6 +78,7 @@ func TestAsPeopleSaveIt(t *testing.T) {
 		"pasted with an indent":         "    kind: Node\n    metadata: {name: a}\n---\n" + node("b") + "---\n  ",
 		"empty documents":               "---\n---\nnull\n---\n{}\n---\n" + node("a") + "---\n" + node("b"),
 		"a marker inside a text":        node("a") + "  annotations:\n    note: |\n      ---\n      items:\n      - a\n---\n" + node("b"),
+		"items that are no list's":      node("a") + "---\nkind: Thing\nspec:\n  items: [{\n    kind: Node, metadata: {name: c}\n  }]\n---\n" + node("b"),
 		"brackets inside a string":      `{"items": [{"kind": "Node", "metadata": {"name": "a", "annotations": {"x": "]}\"\\"}}}, ` + nodeJSON("b") + "]}",
 		"a dash on its own line":        "kind: List\nitems:\n-\n  kind: Node\n  metadata: {name: a}\n-   kind: Node\n    metadata: {name: b}\n",
 		"a namespace on a node":         node("a") + "  namespace: shop\n---\n" + node("b"),

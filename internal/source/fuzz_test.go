@@ -2,9 +2,13 @@ package source
 
 import (
 	"bytes"
+	"flag"
+	"fmt"
 	"io"
+	"math/rand/v2"
 	"reflect"
 	"regexp"
+	"strings"
 	"testing"
 	"testing/iotest"
 	"unicode/utf8"
@@ -75,15 +79,46 @@ func FuzzBlockReader(f *testing.F) {
 		f.Add([]byte(seed), false)
 		f.Add([]byte(seed), true)
 	}
-	f.Fuzz(func(t *testing.T, text []byte, isEntry bool) {
-		p := &piece{file: &file{}, text: text, syntax: yamlDocument}
-		if isEntry {
-			p.syntax = yamlEntry
+	f.Fuzz(checkBlockReader)
+}
+
+func checkBlockReader(t *testing.T, text []byte, isEntry bool) {
+	p := &piece{file: &file{}, text: text, syntax: yamlDocument}
+	if isEntry {
+		p.syntax = yamlEntry
+	}
+	if got, ok := readBlock(text, p.syntax); ok {
+		if want, err := p.readYAML(); err != nil || !bytes.Equal(got, want) {
+			t.Fatalf("of %q\ngot  %q\nwant %q, %v", text, got, want, err)
 		}
-		if got, ok := readBlock(text, p.syntax); ok {
-			if want, err := p.readYAML(); err != nil || !bytes.Equal(got, want) {
-				t.Fatalf("got  %q\nwant %q, %v", got, want, err)
+	}
+}
+
+var soups = flag.Int("soups", 20_000, "how many texts TestBlockReaderOnLikelyLines tries")
+
+// Changing bytes seldom gives YAML that the quick reader accepts, so this joins likely lines.
+func TestBlockReaderOnLikelyLines(t *testing.T) {
+	values := []string{
+		"", "", "", "text", "two words", "1", "010", "0x1F", "1_0", "1e3", "5.", "500m", "12:30", "2026-01-01", "no", "False", "Null", "nulls", "~", ".", ".inf",
+		`"q"`, `""`, `"a\"`, `"open`, `close"`, "'s'", "'", "|", "|+", ">-", "|2", "{}", "[]", "[a,", "b]", "{a: 1}", "a #c", "a#c", "#c", "a:", "a: b", "a:b",
+		"-", "- a", "--x", "---", "...", "? a", ": a", "&a b", "&a", "*a", "<<", "!!str 1", "%a", "a ", " a", "a\t", "\ta", "a\r", "é", "/a", "a,b", "a]",
+	}
+	random := rand.New(rand.NewPCG(1, 0))
+	for range *soups {
+		var text []byte
+		indent := 0
+		for line := range 1 + random.IntN(5) {
+			lead := []string{"a: ", "b: ", "c:", "d:", "- ", "- e: ", "- f:", "", values[random.IntN(len(values))] + ": "}[random.IntN(9)]
+			value := values[random.IntN(len(values))]
+			if strings.HasSuffix(lead, ":") {
+				value = ""
 			}
+			if line > 0 {
+				indent = max(0, indent+[]int{0, 0, 0, 2, 2, -2, 1, 4}[random.IntN(8)])
+			}
+			text = fmt.Appendf(text, "%*s%s%s\n", indent, "", lead, value)
 		}
-	})
+		checkBlockReader(t, text, false)
+		checkBlockReader(t, text, true)
+	}
 }

@@ -22,7 +22,7 @@ func (s *splitter) yaml() error {
 		case blockItems.Match(line):
 			doc.noteType("")
 			err = s.blockEntries(doc)
-		case kyamlItems.Match(line):
+		case doc.text[0] == '{' && kyamlItems.Match(line):
 			doc.noteType("}]}")
 			err = s.kyamlEntries(doc)
 		}
