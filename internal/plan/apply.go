@@ -27,7 +27,11 @@ func Apply(ctx context.Context, snapshot *cluster.Snapshot, model Model) (*resul
 	if err != nil {
 		return nil, err
 	}
-	w, a, err := p.submit(manifests)
+	written, err := p.withPlaceholders(ctx, manifests)
+	if err != nil {
+		return nil, err
+	}
+	w, a, err := p.submit(written)
 	if err != nil {
 		return nil, err
 	}

@@ -36,6 +36,9 @@ type Model struct {
 	Skipped []result.Finding
 	// Progress, if set, hears how far a sweep has come. Several goroutines call it.
 	Progress func(done, total int)
+
+	// shapes are workloads that are not applied, but that a Headroom may name.
+	shapes []cluster.Object
 }
 
 // premise is a cluster with a Model's changes made, and what came of making them.
@@ -55,10 +58,18 @@ func (m Model) premise(ctx context.Context, snapshot *cluster.Snapshot) (premise
 		p.doubts = append(p.doubts, "a part of the manifests could not be used")
 	}
 	p.noteBlindSpots()
-	if err := p.addNodes(m.AddNodes, m.Like); err != nil || len(m.Manifests) == 0 {
+	if err := p.addNodes(m.AddNodes, m.Like); err != nil {
 		return p, err
 	}
-	return p.applyFirst(ctx, m.Manifests)
+	p, err := p.fillHeadrooms(ctx)
+	if err != nil || len(m.Manifests) == 0 {
+		return p, err
+	}
+	manifests, err := p.withPlaceholders(ctx, m.Manifests, m.shapes...)
+	if err != nil {
+		return p, err
+	}
+	return p.applyFirst(ctx, manifests)
 }
 
 // world is a premise loaded into a scheduler. It is not safe for concurrent use.

@@ -77,6 +77,7 @@ const (
 
 // Placeholders.
 const (
+	HeadroomStatus          Code = "headroom-status"
 	PlaceholderBelowCutoff  Code = "placeholder-below-cutoff"
 	PlaceholderDisplaced    Code = "placeholder-displaced"
 	PlaceholderJobCollapses Code = "placeholder-job-collapses"

@@ -2,15 +2,18 @@ package workload
 
 import (
 	"fmt"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/slackwater-dev/slackwater/internal/admission"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/placeholder"
 	"github.com/slackwater-dev/slackwater/internal/ref"
 	"github.com/slackwater-dev/slackwater/internal/result"
 )
@@ -112,7 +115,9 @@ func awaitsPredecessor(snapshot *cluster.Snapshot, set *appsv1.StatefulSet, pod 
 // unreadClass names a class that the pod uses, where the input has none of that
 // kind. The kind was more likely left out than the class deleted.
 func unreadClass(snapshot *cluster.Snapshot, pod *corev1.Pod) ref.Object {
-	if name := pod.Spec.PriorityClassName; name != "" && len(snapshot.PriorityClasses) == 0 && admission.Class(snapshot, name) == nil {
+	// A plan adds the placeholders' class by itself.
+	hasClasses := slices.ContainsFunc(snapshot.PriorityClasses, func(c *schedulingv1.PriorityClass) bool { return c.Name != placeholder.DefaultClass })
+	if name := pod.Spec.PriorityClassName; name != "" && !hasClasses && admission.Class(snapshot, name) == nil {
 		return ref.Object{Kind: "PriorityClass", Name: name}
 	}
 	if name := pod.Spec.RuntimeClassName; name != nil && len(snapshot.RuntimeClasses) == 0 {
