@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/slackwater-dev/slackwater/api/v1alpha1"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/plan"
 	"github.com/slackwater-dev/slackwater/internal/ref"
@@ -23,7 +24,8 @@ func newFitCommand() *cobra.Command {
 		Long: `Count how many more pods of a workload can start: in free room, by displacing placeholders, and by
 preempting real pods. Admission runs first, so defaults, LimitRanges and quotas count.
 
--f gives only the pod's shape, and is not applied. If it holds several workloads, name one too.`,
+-f gives only the pod's shape, and is not applied. If it holds several workloads, name one too.
+A Headroom in it is applied, to show what it would change.`,
 		Example: `  slackwater fit deploy/web -n shop
   slackwater fit -f web.yaml --add-nodes 2 --like node-a`,
 		Args: cobra.MaximumNArgs(1),
@@ -47,8 +49,13 @@ preempting real pods. Admission runs first, so defaults, LimitRanges and quotas 
 		if err != nil {
 			return err
 		}
+		for _, o := range manifests.Objects {
+			if _, isHeadroom := o.(*v1alpha1.Headroom); isHeadroom {
+				model.Manifests = append(model.Manifests, o)
+			}
+		}
 		candidates, where := manifests.Objects, "-f"
-		if len(files.paths) == 0 {
+		if len(files.paths) == 0 || len(args) == 1 && len(model.Manifests) == len(manifests.Objects) {
 			candidates, where = snapshot.Objects(), "the cluster"
 		}
 		subject, err := chooseSubject(candidates, where, args, input.namespace())

@@ -2,6 +2,8 @@ package controller
 
 import (
 	"context"
+	"fmt"
+	"runtime/debug"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -10,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/slackwater-dev/slackwater/api/v1alpha1"
+	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/headroom"
 )
 
@@ -39,10 +42,13 @@ func addHeadrooms(_ context.Context, mgr manager.Manager, view *view, opts Optio
 	}
 	r.config.Namespace = opts.Namespace
 	notify := func(any) { r.changed.ring() }
+	updated := func(before, after any) {
+		if bearsOnHeadrooms(before.(cluster.Object), after.(cluster.Object)) {
+			r.changed.ring()
+		}
+	}
 	for _, informer := range view.informers {
-		if _, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-			AddFunc: notify, UpdateFunc: func(_, o any) { notify(o) }, DeleteFunc: notify,
-		}); err != nil {
+		if _, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{AddFunc: notify, UpdateFunc: updated, DeleteFunc: notify}); err != nil {
 			return err
 		}
 	}
@@ -75,7 +81,13 @@ func (r *headrooms) pass(ctx context.Context) (wake time.Time) {
 		r.metrics.publish(nil)
 		return wake
 	}
-	defer func() { r.metrics.passes.Observe(time.Since(began).Seconds()) }()
+	defer func() {
+		r.metrics.passes.Observe(time.Since(began).Seconds())
+		// The same process answers preemption notices, and must outlive a fault here.
+		if fault := recover(); fault != nil {
+			logr.FromContextOrDiscard(ctx).Error(fmt.Errorf("%v", fault), "a pass failed", "stack", string(debug.Stack()))
+		}
+	}()
 
 	snapshot := r.view.Snapshot()
 	var intents []*headroom.Intent

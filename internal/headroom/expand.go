@@ -67,12 +67,12 @@ func (in *Intent) Manifests() (manifests []cluster.Object) {
 	}
 	for _, o := range in.Apply {
 		manifest := o.DeepCopyObject().(cluster.Object)
+		admission.Default(manifest)
 		// With the same template, the stored one tells a plan that only the count changes.
 		if stored := in.snapshot.Deployments.Get(o.GetNamespace(), o.GetName()); stored != nil &&
 			stored.Annotations[revisionAnnotation] == o.GetAnnotations()[revisionAnnotation] {
 			manifest.(*appsv1.Deployment).Spec.Template = *stored.Spec.Template.DeepCopy()
 		}
-		admission.Default(manifest)
 		manifests = append(manifests, manifest)
 	}
 	return manifests

@@ -37,7 +37,7 @@ func (in *Intent) wantOnce() {
 	case left == 0 && in.status.FilledAt != nil:
 		in.fault = because("Used", "Every placeholder has been used or removed, and mode Once makes no more. Delete it, or create it again for more room.")
 	case left == 0:
-	case in.target == nil:
+	case in.target == nil || in.target.refused:
 		// The workload may come back, and the placeholders could not.
 		in.status.Desired = left
 		return

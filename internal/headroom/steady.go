@@ -18,8 +18,11 @@ type part struct {
 }
 
 func (in *Intent) wantSteady() {
-	wanted := map[string]bool{}
-	for _, p := range in.parts() {
+	parts, wanted := in.parts(), map[string]bool{}
+	if in.target != nil && in.target.refused {
+		return // No room is bought for a pod that cannot be created, and what there is stays.
+	}
+	for _, p := range parts {
 		deployment := in.deployment(p)
 		wanted[deployment.Name] = true
 		stored := in.snapshot.Deployments.Get(deployment.Namespace, deployment.Name)

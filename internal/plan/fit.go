@@ -19,6 +19,9 @@ import (
 // Fit counts how many more pods of a workload, or like a pod, can start. The
 // subject need not be in the cluster, and only gives the pod's shape.
 func Fit(ctx context.Context, snapshot *cluster.Snapshot, subject cluster.Object, model Model) (*result.Fit, error) {
+	if update, isWorkload := workload.Apply(snapshot, subject); isWorkload {
+		model.shapes = []cluster.Object{update.New.Object}
+	}
 	w, err := model.world(ctx, snapshot)
 	if err != nil {
 		return nil, err

@@ -91,6 +91,9 @@ func (s *sim) jobRetries(lost *pod, markedDisruption bool) bool {
 	var others []*replica
 	if state.failed = loss.Fate == workload.JobFails; state.failed {
 		others = s.stopJob(owner.Ref)
+	} else if lost.replica.Placeholder {
+		lost.replica.Reason = "its Job makes each placeholder only once"
+		return false
 	}
 	lost.replica.Reason = "its Job fails"
 	s.reportFailedJob(lost.replica, loss.Reason, others)

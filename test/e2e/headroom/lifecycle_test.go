@@ -34,7 +34,7 @@ func testIdleWritesNothing(t *testing.T, p pool, controller *headroomtest.Contro
 			return errors.New("passes run though nothing changes")
 		}
 		// A change that concerns no Headroom makes it look at them all again.
-		p.Kubectl(t, "annotate", "--overwrite", "node", p.name, fmt.Sprint("poked=", before))
+		p.Kubectl(t, "label", "--overwrite", "node", p.name, fmt.Sprint("poked=", before))
 		time.Sleep(time.Second)
 		if controller.Metrics(t)[passes] == before || controller.Writes(t) != writes {
 			return fmt.Errorf("%v passes made %v writes", controller.Metrics(t)[passes]-before, controller.Writes(t)-writes)
