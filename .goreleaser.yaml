@@ -27,9 +27,10 @@ krews:
       Then drains in priority order, and waits for replacements to be Ready.
     caveats: |
       Start with: kubectl slackwater plan drain NODE --ignore-daemonsets
-    homepage: "{{ .GitURL }}"
+    homepage: https://github.com/slackwater-dev/slackwater
     # The manifest is left in dist/krew, for a pull request to an index.
     skip_upload: true
 
 release:
+  github: {owner: slackwater-dev, name: slackwater}
   draft: true

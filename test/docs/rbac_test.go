@@ -23,7 +23,7 @@ func TestRolesAreEnough(t *testing.T) {
 	l.Create(t, fixture.Node("b", "4", "8Gi"))
 	viewer, drainer := userWith(t, l, "slackwater-view"), userWith(t, l, "slackwater-view", "slackwater-drain")
 
-	if output, code := run(t, "drain", "a", "--kubeconfig", viewer); code != cli.ExitCannotRun || !strings.Contains(output, "patch nodes") {
+	if output, code := run(t, "drain", "a", "--kubeconfig", viewer); code != cli.ExitCannotRun || !strings.Contains(output, "forbidden") {
 		t.Errorf("the viewer's drain exits %d:\n%s", code, output)
 	}
 	for _, step := range []struct{ user, command, want string }{
