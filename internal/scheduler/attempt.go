@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
@@ -23,7 +24,11 @@ type Attempt struct {
 	pod       *corev1.Pod
 	requests  cluster.Amounts
 	wants     room
-	state     fwk.CycleState
+	// reach is where its volumes can be used.
+	reach []*nodeaffinity.LazyErrorNodeSelector
+	// ties has the nodes with a pod that its rules, or that pod's, bear on. It is nil if any may.
+	ties  []*corev1.Node
+	state fwk.CycleState
 	// only limits the nodes, where a plugin could tell in advance.
 	only *fwk.PreFilterResult
 	// refusal is set if no node can do, whatever it holds.
@@ -41,7 +46,10 @@ func (s *Scheduler) Try(pod *corev1.Pod) *Attempt {
 		a.refusal = fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "it waits for scheduling gate "+pod.Spec.SchedulingGates[0].Name)
 		return a
 	}
-	s.view = s.narrow(pod, forFilters)
+	a.reach, s.view = s.reachOf(pod), s.narrow(pod, forFilters)
+	for _, shown := range s.view {
+		a.ties = append(a.ties, shown.Node())
+	}
 	only, status, _ := a.profile.RunPreFilterPlugins(s.ctx, a.state, pod)
 	s.view = nil
 	if a.only = only; !status.IsSuccess() {
@@ -71,7 +79,7 @@ func (a *Attempt) limitedBy() string {
 
 // passes skips the plugins where plain arithmetic already says no.
 func (a *Attempt) passes(node *node) bool {
-	return a.refusal == nil && node.free.holds(a.wants) && a.filter(node).IsSuccess()
+	return a.refusal == nil && node.free.holds(a.wants) && a.reaches(node) && a.filter(node).IsSuccess()
 }
 
 // Fits reports whether the pod may go to a node.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 )
 
 // Claim returns a claim of the snapshot or one added since, or nil.
@@ -43,4 +44,29 @@ func ClaimNames(pod *corev1.Pod) []string {
 		}
 	}
 	return claims
+}
+
+// reachOf returns the node affinity of the pod's bound volumes. The plugin
+// parses that anew for every node, which takes longer than all other filters together.
+func (s *Scheduler) reachOf(pod *corev1.Pod) []*nodeaffinity.LazyErrorNodeSelector {
+	var reach []*nodeaffinity.LazyErrorNodeSelector
+	for _, name := range ClaimNames(pod) {
+		claim := s.Claim(pod.Namespace, name)
+		if claim == nil || s.Unindexed {
+			continue
+		}
+		// An in-tree volume's affinity is translated first, so it is left to the plugin.
+		if v := s.snapshot.Volumes.Get("", claim.Spec.VolumeName); v != nil && v.Spec.NodeAffinity != nil && v.Spec.NodeAffinity.Required != nil &&
+			(v.Spec.CSI != nil || v.Spec.Local != nil) {
+			reach = append(reach, nodeaffinity.NewLazyErrorNodeSelector(v.Spec.NodeAffinity.Required))
+		}
+	}
+	return reach
+}
+
+func (a *Attempt) reaches(n *node) bool {
+	return !slices.ContainsFunc(a.reach, func(selector *nodeaffinity.LazyErrorNodeSelector) bool {
+		matches, _ := selector.Match(n.Node())
+		return !matches
+	})
 }

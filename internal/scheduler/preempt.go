@@ -9,6 +9,8 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	extenderv1 "k8s.io/kube-scheduler/extender/v1"
 	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 	"k8s.io/kubernetes/pkg/scheduler/framework/preemption"
 
 	"github.com/slackwater-dev/slackwater/internal/budget"
@@ -70,7 +72,7 @@ func (a *Attempt) mayPreempt() bool { return cluster.MayPreempt(a.pod) && a.prof
 
 // dryRun has upstream pick the victims on one node.
 func (a *Attempt) dryRun(n *node, budgets *budget.Set) (Preemption, bool) {
-	if a.filter(n).Code() != fwk.Unschedulable {
+	if !a.reaches(n) || a.filter(n).Code() != fwk.Unschedulable || !a.fitsIfEmpty(n) {
 		return Preemption{}, false
 	}
 	// Upstream matches every victim against every budget it is given, so it gets only this node's.
@@ -81,6 +83,20 @@ func (a *Attempt) dryRun(n *node, budgets *budget.Set) (Preemption, bool) {
 	}
 	victims := candidates[0].Victims()
 	return Preemption{Node: n.Node().Name, Victims: victims.Pods, rank: rank(victims)}, true
+}
+
+// fitsIfEmpty spares a dry run where no victim could help: the pod is ruled out
+// by what other nodes hold, or by the node itself. It is true if that cannot be told.
+func (a *Attempt) fitsIfEmpty(n *node) bool {
+	if a.ties == nil || slices.Contains(a.ties, n.Node()) {
+		return true
+	}
+	empty := *n.NodeInfo
+	empty.Pods, empty.Requested, empty.UsedPorts = nil, &framework.Resource{}, nil
+	empty.PodsWithAffinity, empty.PodsWithRequiredAntiAffinity, empty.PodsWithRequiredNonHostScopedAntiAffinity = nil, nil, nil
+	status := a.filter(&node{NodeInfo: &empty})
+	// A claim that only one pod may use is counted in advance, wherever that pod is.
+	return status.IsSuccess() || status.Plugin() == names.VolumeRestrictions
 }
 
 func (a *Attempt) outranks(other fwk.PodInfo) bool {

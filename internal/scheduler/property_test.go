@@ -77,7 +77,9 @@ func churn(s *Scheduler, seed uint64) {
 
 func TestIndexNeverChangesAnAnswer(t *testing.T) {
 	for seed := range uint64(60) {
-		snapshot := fixture.Random(seed).Snapshot()
+		disk, claim := fixture.ZonalDisk("data", "z1")
+		db := fixture.Pod("db", fixture.Claim("data"), fixture.Class("high"), fixture.Requests("900m", ""))
+		snapshot := fixture.Random(seed).Add(disk, claim).Run(db, "n1").Snapshot()
 		indexed, stock := load(t, snapshot), load(t, snapshot)
 		stock.Unindexed = true
 		churn(indexed, seed)
