@@ -89,6 +89,10 @@ func resources(amounts cluster.Amounts) result.Resources { return result.Resourc
 // Describe writes CPU, memory and devices as a request: "500m CPU, 999Mi".
 func Describe(r result.Resources) string {
 	var parts []string
+	const manyCores = 100_000 // Of so many, the thousandths are noise.
+	if r.CPUMilli >= manyCores {
+		r.CPUMilli -= r.CPUMilli % 1000
+	}
 	if r.CPUMilli != 0 {
 		parts = append(parts, cluster.Format(corev1.ResourceCPU, r.CPUMilli)+" CPU")
 	}
