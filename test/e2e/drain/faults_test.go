@@ -3,6 +3,7 @@ package drain_test
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -146,7 +147,7 @@ func (tr *trial) suffer() {
 func (tr *trial) recover() {
 	if tr.toss() {
 		p := tr.spawn("drain", tr.flags...)
-		for deadline := time.Now().Add(labtest.Patience); !p.Exited() && time.Now().Before(deadline); time.Sleep(300 * time.Millisecond) {
+		for deadline := time.Now().Add(labtest.Patience); !p.Exited() && time.Now().Before(deadline); time.Sleep(time.Second) {
 			tr.expireStaleDisruptions()
 		}
 		tr.ends(0, p)
@@ -162,17 +163,18 @@ func (tr *trial) recover() {
 	tr.ends(code, tr.spawn("uncordon"))
 }
 
-// expireStaleDisruptions does what the disruption controller does after two minutes. If it was
-// reconnecting while a StatefulSet's pod was replaced, it takes the new pod for the evicted one.
+// expireStaleDisruptions does what the disruption controller would after two minutes. A restart
+// leaves a budget spent if it cuts an eviction in half, or if a namesake comes while the controller reconnects.
 func (tr *trial) expireStaleDisruptions() {
 	budgets := tr.Client.PolicyV1().PodDisruptionBudgets(tr.name)
-	pdb, err := budgets.Get(tr.t.Context(), "db", metav1.GetOptions{})
+	list, err := budgets.List(tr.t.Context(), metav1.ListOptions{})
 	labtest.Must(tr.t, err)
-	for _, pod := range tr.pods("db") {
-		if at, listed := pdb.Status.DisruptedPods[pod.Name]; listed && time.Since(at.Time) > 5*time.Second && !slices.Contains(tr.chosen, pod.Spec.NodeName) {
-			delete(pdb.Status.DisruptedPods, pod.Name)
-			_, err := budgets.UpdateStatus(tr.t.Context(), pdb, metav1.UpdateOptions{})
-			tr.t.Logf("expired the budget's entry for %s: %v", pod.Name, err)
+	for _, pdb := range list.Items {
+		listed := len(pdb.Status.DisruptedPods)
+		maps.DeleteFunc(pdb.Status.DisruptedPods, func(_ string, at metav1.Time) bool { return time.Since(at.Time) > 10*time.Second })
+		if len(pdb.Status.DisruptedPods) < listed {
+			_, err := budgets.UpdateStatus(tr.t.Context(), &pdb, metav1.UpdateOptions{})
+			tr.t.Logf("expired an entry of budget %s: %v", pdb.Name, err)
 		}
 	}
 }
