@@ -71,3 +71,11 @@ func TestNoRoomIsBoughtForARefusedPod(t *testing.T) {
 		}
 	}
 }
+
+func TestDryRunWritesNothingAndSaysSo(t *testing.T) {
+	_, in := wantAt(replicas(0), fixture.Headroom("web", 2, fixture.Once(time.Hour)), fixture.Now)
+	in.Withhold()
+	if reason, _ := in.Fault(); reason != "DryRun" || len(in.Apply) > 0 {
+		t.Errorf("the fault is %q, and it applies %v", reason, in.Apply)
+	}
+}
