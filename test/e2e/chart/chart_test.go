@@ -1,0 +1,167 @@
+package chart_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/slackwater-dev/slackwater/internal/fixture"
+	"github.com/slackwater-dev/slackwater/internal/nodestate"
+	"github.com/slackwater-dev/slackwater/internal/notice"
+	"github.com/slackwater-dev/slackwater/internal/notice/noticetest"
+	"github.com/slackwater-dev/slackwater/test/e2e/chart/charttest"
+	"github.com/slackwater-dev/slackwater/test/lab"
+	"github.com/slackwater-dev/slackwater/test/lab/binaries"
+	"github.com/slackwater-dev/slackwater/test/lab/labtest"
+	"github.com/slackwater-dev/slackwater/test/lab/standin"
+)
+
+func TestInstallUpgradeAndUninstall(t *testing.T) {
+	l := labtest.Start(t, lab.Options{})
+	l.Create(t, fixture.Node("on-demand", "4", "8Gi"), fixture.Node("theirs", "4", "8Gi"),
+		fixture.Node("spot", "4", "8Gi", fixture.NodeLabel("eks.amazonaws.com/capacityType", "SPOT")),
+		fixture.Node("cheap", "4", "8Gi", fixture.NodeLabel("pool", "cheap"), fixture.Taint("dedicated")))
+	l.Kubectl(t, "cordon", "theirs")
+	nodesOf := func(selector string, want ...string) {
+		t.Helper()
+		labtest.Eventually(t, func() error {
+			var got []string
+			for _, pod := range l.Pods(t, selector) {
+				got = append(got, pod.Spec.NodeName)
+			}
+			if slices.Sort(got); !slices.Equal(got, want) {
+				return fmt.Errorf("the pods of %q are on %v, want %v", selector, got, want)
+			}
+			return nil
+		})
+	}
+
+	charttest.Install(t, l)
+	nodesOf("app.kubernetes.io/component=agent", "spot")
+	nodesOf("app.kubernetes.io/component=controller", "on-demand", "on-demand")
+
+	release := charttest.Install(t, l, "nodeSelector.pool=cheap", "controller.replicas=1", "controller.maxDisrupted=5", "canary.enabled=true")
+	nodesOf("app.kubernetes.io/component=agent", "cheap")
+	nodesOf("app.kubernetes.io/component=controller", "on-demand")
+
+	controller, metadata := release.Leader(t), noticetest.Start(t, notice.AWS)
+	agent := release.Agent(t, "cheap", metadata.URL, "--provider=aws")
+	metadata.Preempt(time.Now().Add(time.Hour))
+	l.Kubectl(t, "create", "-f", "testdata/headroom.yaml")
+	l.Kubectl(t, "wait", "node/cheap", "--for=jsonpath={.spec.unschedulable}=true", "--timeout=2m")
+	labtest.Eventually(t, func() error {
+		if n := len(l.Pods(t, nodestate.HeadroomLabel)); n != 3 {
+			return fmt.Errorf("there are %d placeholders, want 3", n)
+		}
+		return nil
+	})
+
+	// Both still run, as pods do for a moment, and must not undo the cleanup.
+	uninstall := release.Helm(t, "uninstall", "slackwater")
+	cleanup := release.Pod(t, "cleanup", "")
+	if ended := release.Exec(t, cleanup).Wait(t); ended.Code != 0 {
+		t.Fatal(ended)
+	}
+	l.Kubectl(t, "annotate", "-n", charttest.Namespace, "pod", cleanup.Name, standin.RunAnnotation+"=0s")
+	if ended := uninstall.Wait(t); ended.Code != 0 {
+		t.Fatal(ended)
+	}
+	controller.Kill()
+	agent.Kill()
+
+	nodesOf(nodestate.HeadroomLabel)
+	for name, cordoned := range map[string]bool{"cheap": false, "theirs": true} {
+		if node := l.Node(t, name); node.Spec.Unschedulable != cordoned || hasOurAnnotation(node) {
+			t.Errorf("%s is cordoned: %t, with the annotations %v", name, node.Spec.Unschedulable, node.Annotations)
+		}
+	}
+	labtest.Eventually(t, func() error {
+		left := l.Kubectl(t, "get", "-A", "-o", "name", "-l", "app.kubernetes.io/name=slackwater",
+			"deploy,ds,job,po,pdb,cm,sa,lease,role,rolebinding,clusterrole,clusterrolebinding,priorityclass,validatingadmissionpolicy,validatingadmissionpolicybinding")
+		if left != "" {
+			return fmt.Errorf("these are left:\n%s", left)
+		}
+		return nil
+	})
+	if records := l.Kubectl(t, "get", "nodedisruptions", "-o", "name"); !strings.Contains(records, "/cheap-") {
+		t.Errorf("the ledger did not outlast the release: %q", records)
+	}
+}
+
+func hasOurAnnotation(node *corev1.Node) bool {
+	return strings.Contains(fmt.Sprint(node.Annotations), "slackwater.dev/")
+}
+
+func helm(t *testing.T, args ...string) labtest.Result {
+	t.Helper()
+	cmd := exec.Command(labtest.Tool(t, binaries.Helm), append(args, "--kube-version=1.34.0", charttest.Dir())...)
+	cmd.Env = []string{"HOME=" + t.TempDir()}
+	return labtest.Spawn(t, cmd).Wait(t)
+}
+
+func TestTheSchemaNamesAWrongValue(t *testing.T) {
+	for value, name := range map[string]string{
+		"controler.replicas=1":         "controler",
+		"controller.leadTime=1 hour":   "leadTime",
+		"controller.maxDisrupted=-1":   "maxDisrupted",
+		"agent.provider=gcp":           "provider",
+		"agent.metadataURL=http://a/b": "metadataURL",
+		"nodeSelector.spot=true":       "nodeSelector",
+	} {
+		if ended := helm(t, "template", "--set", value); ended.Code == 0 || !strings.Contains(ended.Stderr, name) {
+			t.Errorf("%s: %s", value, ended.Stderr)
+		}
+	}
+	if ended := helm(t, "lint", "--strict", "--set", "canary.enabled=true,monitoring.alerts=true,monitoring.podMonitor=true"); ended.Code != 0 {
+		t.Error(ended)
+	}
+}
+
+func TestADryRunHasNoRightToDrain(t *testing.T) {
+	for dryRun, want := range map[string]bool{"true": false, "false": true} {
+		roles := helm(t, "template", "--show-only=templates/controller-rbac.yaml", "--set", "controller.dryRun="+dryRun)
+		if roles.Code != 0 || strings.Contains(roles.Stdout, "pods/eviction") != want {
+			t.Errorf("dryRun=%s: %s", dryRun, roles)
+		}
+	}
+}
+
+func TestPrometheusLoadsTheAlerts(t *testing.T) {
+	dir := t.TempDir()
+	config := filepath.Join(dir, "prometheus.yaml")
+	labtest.Must(t, os.WriteFile(config, fmt.Appendf(nil, "rule_files: [%q]", filepath.Join(charttest.Dir(), "alerts.yaml")), 0o600))
+	// It exits if a rule does not parse.
+	labtest.Spawn(t, exec.Command(labtest.Tool(t, binaries.Prometheus), "--config.file", config, "--storage.tsdb.path", dir, "--web.listen-address", "127.0.0.1:0")).
+		WaitFor(t, "Completed loading of configuration file")
+}
+
+func TestTheDocsExplainEveryValue(t *testing.T) {
+	text, err := os.ReadFile(filepath.Join(charttest.Dir(), "values.yaml"))
+	labtest.Must(t, err)
+	docs, err := os.ReadFile("../../../docs/chart.md")
+	labtest.Must(t, err)
+	var values map[string]any
+	labtest.Must(t, yaml.Unmarshal(text, &values))
+	var check func(prefix string, values map[string]any)
+	check = func(prefix string, values map[string]any) {
+		for key, value := range values {
+			if strings.Contains(string(docs), "`"+prefix+key+"`") {
+				continue
+			}
+			if inner, _ := value.(map[string]any); len(inner) > 0 {
+				check(prefix+key+".", inner)
+			} else {
+				t.Errorf("docs/chart.md lacks %s%s", prefix, key)
+			}
+		}
+	}
+	check("", values)
+}
