@@ -67,7 +67,7 @@ func (s *sim) certify(sc scenario) {
 
 // weigh turns the bounds into doubts. Doubtful is a pod that could not be shown to fit, if any.
 func (s *sim) weigh(doubtful *corev1.Pod) {
-	s.doubtQuotas()
+	s.weighQuotas()
 	verdict := s.verdict()
 	if doubtful != nil && verdict < result.Harmful {
 		s.doubt("another order of arrival or choice of nodes may leave no room for %s", s.pods[doubtful.UID].replica.Pod)
@@ -107,22 +107,6 @@ func (s *sim) problem(needed func(*pod) bool) proof.Problem {
 		return hopeless[p.shape]
 	})
 	return problem
-}
-
-// doubtQuotas looks for a controller that is waiting for quota, and would race
-// a replacement for what its predecessor frees.
-func (s *sim) doubtQuotas() {
-	for _, moved := range groupBy(s.arrivals, func(p *pod) string { return p.Namespace }) {
-		namespace := moved[0].Namespace
-		if len(s.snapshot.Quotas.In(namespace)) == 0 || !slices.ContainsFunc(moved, counts) {
-			continue
-		}
-		for _, short := range s.shortOfPods(namespace) {
-			if !slices.ContainsFunc(s.replicas, func(r *replica) bool { return r.Action == result.Create && r.Workload == short.name }) {
-				s.risk(result.Harmful, "%s lacks pods, and may take quota that comes free", short.name)
-			}
-		}
-	}
 }
 
 // mayPreempt reports whether the pod could take the room of one with this priority.

@@ -1,12 +1,14 @@
 package plan
 
 import (
+	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/slackwater-dev/slackwater/internal/budget"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/placeholder"
 	"github.com/slackwater-dev/slackwater/internal/proof"
 	"github.com/slackwater-dev/slackwater/internal/ref"
 	"github.com/slackwater-dev/slackwater/internal/result"
@@ -27,17 +29,45 @@ func (d *drain) review(s *sim) {
 			s.floor = result.Blocked
 		}
 	case result.Harmful:
-		// Below this verdict every pod is shown to fit, and then every budget recovers.
-		for _, pods := range underBudgets {
-			if b := pods[0].onlyBudget(); d.Policy.Deadline.IsZero() && !d.Policy.DisableEviction && d.mayBeHeld(s, pods) {
-				s.risk(result.Blocked, "budget %s may be left without a pod that it needs, and then holds the drain", b.Ref.Short())
-			}
-		}
+		d.riskHolds(s, underBudgets)
 		if surged := where(d.leaving, func(e *evictee) bool { return e.surge != nil }); len(surged) > 0 && !s.allFit(surged) {
 			s.risk(result.Blocked, "a surged replacement may find no room, and then its old pod stays")
 		}
 	default:
+		// Every pod that counts is shown to fit, and then its budget recovers.
+		d.riskHolds(s, where(underBudgets, func(pods []*evictee) bool {
+			return slices.ContainsFunc(pods, func(e *evictee) bool { return e.replica.excused })
+		}))
 		d.riskOutages(s)
+	}
+	d.riskIntruders(s)
+}
+
+// riskHolds is given the leaving pods of each budget.
+func (d *drain) riskHolds(s *sim, underBudgets [][]*evictee) {
+	for _, pods := range underBudgets {
+		if d.Policy.Deadline.IsZero() && !d.Policy.DisableEviction && d.mayBeHeld(s, pods) {
+			s.risk(result.Blocked, "budget %s may be left without a pod that it needs, and then holds the drain", pods[0].onlyBudget().Ref.Short())
+		}
+	}
+}
+
+// riskIntruders looks elsewhere for a pod that tolerates the cordon, and that is or may come to
+// be in search of a node. Once on a drained one, it has nowhere else to go.
+func (d *drain) riskIntruders(s *sim) {
+	strongest := int32(math.MinInt32)
+	for _, p := range s.arrivals {
+		if cluster.MayPreempt(p.Pod) {
+			strongest = max(strongest, cluster.Priority(p.Pod))
+		}
+	}
+	harmful := s.verdict() == result.Harmful
+	for _, pod := range s.snapshot.Pods {
+		// In a plan that is not harmful, only a placeholder can be preempted.
+		seeks := pod.Spec.NodeName == "" || cluster.Priority(pod) < strongest && (harmful || placeholder.Is(pod)) && !d.chosen(pod.Spec.NodeName)
+		if seeks && cluster.Active(pod) && cluster.ToleratesCordon(pod) && d.treatmentOf(s, pod).Leaves {
+			s.risk(result.Blocked, "pods of %s tolerate the cordon, and may land on a drained node", s.snapshot.WorkloadOf(pod))
+		}
 	}
 }
 

@@ -63,7 +63,7 @@ func (s *sim) reportRefused() {
 			verb = "created"
 		}
 		f.Message, f.Remedy = fmt.Sprintf("%s cannot be %s: %s.", subject(group), verb, p.refusal.Reason), p.refusal.Remedy
-		s.report(f, p.direct)
+		s.report(f, p.direct && !p.overQuota()) // see weighQuotas
 	}
 }
 

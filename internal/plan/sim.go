@@ -96,14 +96,16 @@ func (s *sim) conceive(r *replica, admitted *corev1.Pod, refusal *admission.Refu
 	return p
 }
 
-// submit sends a new pod to the API server. A controller tries again when quota comes free.
+// submit sends a new pod to the API server. Only a controller tries again when quota comes free.
 func (s *sim) submit(p *pod) {
 	p.phase = refused
 	if p.refusal != nil && p.refusal.Code != result.QuotaExceeded {
 		return
 	}
 	if p.refusal = s.quotas.Charge(p.Pod); p.refusal != nil {
-		s.overQuota = append(s.overQuota, p)
+		if !cluster.ControllerOf(p.Pod).IsZero() {
+			s.overQuota = append(s.overQuota, p)
+		}
 		return
 	}
 	s.Scheduler.OnUndo(func() { s.quotas.Release(p.unbound) })
