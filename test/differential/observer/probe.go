@@ -58,8 +58,10 @@ func (o *Observer) DrainIsOver(ctx context.Context, deed Deed) bool {
 	if err != nil {
 		return false
 	}
+	known := newReplay(o.before.Pods)
 	held := func(pod *corev1.Pod) bool {
-		return before.surgeStalls(app(pod)) || !deed.IgnoresBudgets && o.evictionRefused(ctx, pod)
+		cameBack := known[pod.UID] == nil
+		return cameBack || before.surgeStalls(app(pod)) || !deed.IgnoresBudgets && o.evictionRefused(ctx, pod)
 	}
 	if len(before.staying(deed.Drained)) > 0 && !slices.ContainsFunc(before.Nodes, func(node corev1.Node) bool {
 		pods := before.staying([]string{node.Name})
