@@ -10,6 +10,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/latest"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/scheme"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/validation"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 )
 
 // Config is a KubeSchedulerConfiguration. Nil is upstream's default.
@@ -31,7 +32,23 @@ func ParseConfig(text []byte) (*Config, error) {
 	if problems := validation.ValidateKubeSchedulerConfiguration(parsed); problems != nil {
 		return nil, errors.New(problems.Error())
 	}
+	for _, profile := range parsed.Profiles {
+		// Our shortcuts take for granted what these two refuse.
+		for _, name := range []string{names.NodeResourcesFit, names.VolumeBinding} {
+			if !filtersWith(profile.Plugins, name) {
+				return nil, fmt.Errorf("profile %s does not filter with %s, and no plan can be made for such a scheduler", profile.SchedulerName, name)
+			}
+		}
+	}
 	return &Config{parsed}, nil
+}
+
+func filtersWith(plugins *config.Plugins, name string) bool {
+	has := func(list []config.Plugin, name string) bool {
+		return slices.ContainsFunc(list, func(p config.Plugin) bool { return p.Name == name })
+	}
+	disabled := has(plugins.Filter.Disabled, name) || has(plugins.Filter.Disabled, "*")
+	return has(plugins.Filter.Enabled, name) || has(plugins.MultiPoint.Enabled, name) && !disabled
 }
 
 func (c *Config) profiles() ([]config.KubeSchedulerProfile, error) {
