@@ -20,7 +20,7 @@ generate:
 
 # This checks the format and the direction of imports too.
 lint:
-	golangci-lint run --build-tags release ./...
+	golangci-lint run --build-tags release,pins ./...
 
 # Generating again must change nothing, whether or not the work is committed.
 generated:

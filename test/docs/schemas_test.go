@@ -126,6 +126,7 @@ func (d *declarations) refine(schema *jsonschema.Schema, goType reflect.Type) {
 				d.refine(schema, field.Type)
 			}
 		}
+	default:
 	}
 }
 
