@@ -106,7 +106,7 @@ func (a *agent) poke() {
 }
 
 func (a *agent) loop(ctx context.Context) {
-	chooser := chooser{cloud: a.Cloud}
+	chooser := chooser{cloud: a.Cloud, rebooted: rebootOf(a.node.Load())}
 	var retry <-chan time.Time
 	for {
 		select {

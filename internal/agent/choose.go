@@ -14,9 +14,14 @@ import (
 // clock, has just cleared as lapsed.
 const clockSkew = time.Minute
 
+// lingers is how long after a reboot a cloud may still list the event that caused it.
+const lingers = 15 * time.Minute
+
 // chooser picks the one notice that a Node holds.
 type chooser struct {
 	cloud notice.Cloud
+	// rebooted is when the machine last started, if that was after its Node was made.
+	rebooted time.Time
 	// first is each standing announcement as it was first seen, since its deadline never moves.
 	first map[string]nodestate.Notice
 }
@@ -41,7 +46,9 @@ func (c *chooser) choose(node *corev1.Node, state notice.State, now time.Time) *
 		case stored != nil && stored.ID == announced.ID: // An earlier run of the agent may have seen it first.
 			n = *stored
 		case !seen || n.BootID != bootID:
-			n = announced.OfBoot(bootID)
+			if n = announced.OfBoot(bootID); c.causedReboot(announced, now) {
+				n.Deadline = time.Time{} // Lapsed, for as long as it stands.
+			}
 		}
 		standing[n.ID] = n
 		if n.InForce(node, now.Add(clockSkew)) {
@@ -54,4 +61,10 @@ func (c *chooser) choose(node *corev1.Node, state notice.State, now time.Time) *
 		return nil
 	}
 	return new(slices.MinFunc(candidates, func(a, b nodestate.Notice) int { return notice.Compare(a, b, now) }))
+}
+
+// causedReboot reports whether an announcement, at first sight, is of the
+// maintenance that the machine has just come back from.
+func (c *chooser) causedReboot(n notice.Notice, now time.Time) bool {
+	return n.Kind == nodestate.Maintenance && !n.Deadline.After(now) && now.Before(c.rebooted.Add(lingers))
 }

@@ -85,3 +85,32 @@ func TestADeadlineCountsFromFirstSightUntilTheNoticeIsWithdrawn(t *testing.T) {
 		t.Errorf("a new announcement gave %v", n)
 	}
 }
+
+// AWS lists an event, and Azure calls it Started, for a while after the machine is back.
+func TestTheEventThatCausedARebootDoesNotDrainTheNextBoot(t *testing.T) {
+	past, started := in(-2*time.Minute, "aws-1", nodestate.Maintenance), in(0, "azure-1", nodestate.Maintenance)
+	for _, c := range []struct {
+		name      string
+		uptime    time.Duration
+		announced notice.Notice
+		counts    bool
+	}{
+		{"its time has passed", time.Minute, past, false},
+		{"it has started", time.Minute, started, false},
+		{"it is still to come", time.Minute, in(5*time.Minute, "aws-2", nodestate.Maintenance), true},
+		{"it is a preemption", time.Minute, in(0, "aws-spot", nodestate.Preemption), true},
+		{"the reboot was long ago", time.Hour, started, true},
+	} {
+		chooser := chooser{cloud: notice.AWS, rebooted: now.Add(-c.uptime)}
+		if got := chooser.choose(nodeWith(""), says(c.announced), now); (got != nil) != c.counts {
+			t.Errorf("%s: got %v", c.name, got)
+		}
+	}
+
+	c := chooser{cloud: notice.Azure, rebooted: now.Add(time.Second - lingers)}
+	for _, d := range []time.Duration{0, time.Minute} {
+		if got := c.choose(nodeWith(""), says(in(d, "azure-1", nodestate.Maintenance)), now.Add(d)); got != nil {
+			t.Errorf("after %s: got %v", d, got)
+		}
+	}
+}

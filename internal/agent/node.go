@@ -69,6 +69,14 @@ func undescribed(node *corev1.Node) bool {
 		node.Spec.ProviderID == "" && slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == uninitializedTaint })
 }
 
+// rebootOf returns when the machine started if it is younger than its Node, and otherwise zero.
+func rebootOf(node *corev1.Node) time.Time {
+	if booted, err := bootTime(); err == nil && booted.After(node.CreationTimestamp.Time) {
+		return booted
+	}
+	return time.Time{}
+}
+
 func bootTime() (time.Time, error) {
 	proc, err := procfs.NewDefaultFS()
 	if err != nil {

@@ -100,6 +100,9 @@ func azureEvents(body []byte, vm string, now time.Time) (notices []Notice, err e
 				err = malformed(body)
 				continue
 			}
+		} else if n.Kind == nodestate.Maintenance {
+			// Any machine's approval starts it ahead of its time, and one ID has one deadline.
+			n.ID += "-started"
 		}
 		notices = append(notices, n)
 	}

@@ -84,6 +84,19 @@ func TestAzureAsksForItsNameAndApprovesNothing(t *testing.T) {
 	}
 }
 
+func TestAzureMaintenanceThatStartsEarlyIsANewNotice(t *testing.T) {
+	t.Parallel()
+	server := mock.Start(t, notice.Azure)
+	server.Set(mock.AzureEvents, mock.AzureDocument(mock.AzureEvent("Reboot", mock.AzureVM, time.Now().Add(time.Hour))))
+	w := watch(t, server, nil)
+	scheduled := w.until(t, announced).Notices[0]
+	server.Set(mock.AzureEvents, mock.AzureDocument(mock.AzureEvent("Reboot", mock.AzureVM, time.Time{})))
+	started := w.until(t, func(s notice.State) bool { return announced(s) && s.Notices[0].Deadline.Before(scheduled.Deadline) }).Notices[0]
+	if started.ID == scheduled.ID {
+		t.Errorf("it is still %s, so the Node would keep the later deadline", started.ID)
+	}
+}
+
 func TestTheCloudComesFromTheProviderID(t *testing.T) {
 	for id, want := range map[string]notice.Cloud{
 		"gce://p/z/vm": notice.GCE, "aws:///z/i-1": notice.AWS, "azure:///subscriptions/s": notice.Azure,

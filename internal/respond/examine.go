@@ -55,6 +55,12 @@ func (r *round) examine(node *corev1.Node) *Case {
 	return c
 }
 
+// StandsOn reports whether a later reading of the node has the same boot and the same notice.
+func (c *Case) StandsOn(node *corev1.Node) bool {
+	return node.Status.NodeInfo.BootID == c.Node.Status.NodeInfo.BootID &&
+		node.Annotations[nodestate.NoticeAnnotation] == c.Node.Annotations[nodestate.NoticeAnnotation]
+}
+
 func (c *Case) own() bool { return c.mark != nil && Own(*c.mark) }
 
 func (c *Case) marked(phases ...nodestate.Phase) bool {
@@ -78,7 +84,8 @@ func (r *round) outdated(c *Case) bool {
 	case n.Kind == nodestate.Maintenance && !r.reached(n.Deadline.Add(-r.LeadTime)):
 		return true
 	default:
-		return !c.mark.Deadline.IsZero() && n.Deadline.Sub(c.mark.Deadline) > time.Minute
+		// Where both have passed, to open the node again would gain no time.
+		return !c.mark.Deadline.IsZero() && n.Deadline.Sub(c.mark.Deadline) > time.Minute && n.Deadline.After(r.Now)
 	}
 }
 

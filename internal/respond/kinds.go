@@ -23,8 +23,9 @@ func (r *round) becomeDue(c *Case) {
 }
 
 func (r *round) drain(c *Case) {
-	empty := c.LastMoment.IsZero()
-	c.Done = empty && (c.foreign() || c.marked(nodestate.Drained) && c.Node.Spec.Unschedulable)
+	// A dead kubelet never confirms the last stops, so past the deadline it is enough that all were signalled.
+	over := c.marked(nodestate.Drained) || c.marked(nodestate.Draining) && r.reached(c.Notice.Deadline)
+	c.Done = c.LastMoment.IsZero() && (c.foreign() || over && c.Node.Spec.Unschedulable)
 	c.State, c.Task = Draining, Task{Action: Drain, Notice: *c.Notice, By: c.author()}
 	r.Disrupted++
 }

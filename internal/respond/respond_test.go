@@ -122,6 +122,33 @@ func TestAnOperatorsDrainStaysTheirsWhenTakenOver(t *testing.T) {
 	}
 }
 
+func TestMaintenanceThatStartsLateKeepsItsCordon(t *testing.T) {
+	in := input(node("n", notice(nodestate.Maintenance, 3*time.Minute), mark(respond.Author, nodestate.Drained, 0)))
+	in.Now = now.Add(3 * time.Minute)
+	if got := tasks(in, policy.Decide(in)); got != "drain" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestPodsThatADeadKubeletNeverRemovesAreNotDrainedAgain(t *testing.T) {
+	stopping := fixture.With(fixture.Pod("p"), func(p *corev1.Pod) { p.DeletionTimestamp = new(metav1.NewTime(now)) })
+	for name, c := range map[string]struct {
+		pod   *corev1.Pod
+		after time.Duration
+		done  bool
+	}{
+		"before the deadline":        {stopping, 0, false},
+		"after it":                   {stopping, time.Minute, true},
+		"one is yet to be signalled": {fixture.Pod("p"), time.Minute, false},
+	} {
+		in := input(node("n", notice(nodestate.Preemption, time.Minute), mark(respond.Author, nodestate.Draining, 0)))
+		in.Now, in.PodsOn = now.Add(c.after), func(string) []*corev1.Pod { return []*corev1.Pod{c.pod} }
+		if got := policy.Decide(in).Cases["n"].Done; got != c.done {
+			t.Errorf("%s: done is %t", name, got)
+		}
+	}
+}
+
 func TestASelectorReplacesTheSpotLabels(t *testing.T) {
 	preempted := notice(nodestate.Preemption, time.Minute)
 	in := input(node("a", preempted), node("b", preempted, fixture.NodeLabel("pool", "cheap")))
