@@ -35,6 +35,8 @@ type assessment struct {
 	holding, reserved, pending []*corev1.Pod
 	// priority is the highest that one of its placeholders has, or the next would get.
 	priority int32
+	// served are the patient pods that have been given a node in the model.
+	served map[*corev1.Pod]bool
 }
 
 // Assess says how much of what a Headroom asks for is there. writeErr is why its
@@ -80,7 +82,7 @@ func (s *Survey) Assess(in *Intent, writeErr error) Report {
 }
 
 func (s *Survey) begin(in *Intent) *assessment {
-	a := &assessment{Survey: s, Intent: in, priority: in.Priority()}
+	a := &assessment{Survey: s, Intent: in, priority: in.Priority(), served: map[*corev1.Pod]bool{}}
 	for _, pod := range in.placeholders() {
 		switch {
 		case s.cluster.Node(pod.Spec.NodeName) != nil && !cluster.Finished(pod):

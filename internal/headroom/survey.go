@@ -25,8 +25,10 @@ type Survey struct {
 	lowest int32
 	// foreign are the bound placeholders that belong to no Headroom and no drain.
 	foreign []*corev1.Pod
-	// outranked caches what heldBelow returns.
-	outranked map[int32]map[string]cluster.Amounts
+	// patient are the real pods that have no node and may not preempt.
+	patient []*corev1.Pod
+	// below caches what heldBelow returns.
+	below map[int32]map[string]cluster.Amounts
 	// stuckDaemons are the DaemonSet pods that have no node.
 	stuckDaemons []*corev1.Pod
 }
@@ -39,7 +41,7 @@ func NewSurvey(snapshot *cluster.Snapshot, config *scheduler.Config) (*Survey, e
 	}
 	s := &Survey{
 		cluster: snapshot, scheduler: model, quotas: admission.NewQuotas(snapshot), budgets: budget.Reported(snapshot.Budgets),
-		lowest: math.MaxInt32, outranked: map[int32]map[string]cluster.Amounts{},
+		lowest: math.MaxInt32, below: map[int32]map[string]cluster.Amounts{},
 	}
 	for _, pod := range snapshot.Pods {
 		switch {
@@ -61,14 +63,19 @@ func (s *Survey) addWaiting(pod *corev1.Pod) {
 		nominated := *pod
 		nominated.Spec.NodeName = node
 		s.scheduler.Bind(&nominated)
-	} else if cluster.OfDaemonSet(pod) && cluster.PodCondition(pod, corev1.PodScheduled).Reason == corev1.PodReasonUnschedulable {
+		return
+	}
+	if cluster.Active(pod) && !cluster.MayPreempt(pod) && !placeholder.Is(pod) {
+		s.patient = append(s.patient, pod)
+	}
+	if cluster.OfDaemonSet(pod) && cluster.PodCondition(pod, corev1.PodScheduled).Reason == corev1.PodReasonUnschedulable {
 		s.stuckDaemons = append(s.stuckDaemons, pod)
 	}
 }
 
 // heldBelow returns, by node, what the real pods below a priority hold.
 func (s *Survey) heldBelow(priority int32) map[string]cluster.Amounts {
-	held, known := s.outranked[priority]
+	held, known := s.below[priority]
 	if known || priority <= s.lowest {
 		return held
 	}
@@ -81,7 +88,7 @@ func (s *Survey) heldBelow(priority int32) map[string]cluster.Amounts {
 			held[node].Add(cluster.Requests(pod), 1)
 		}
 	}
-	s.outranked[priority] = held
+	s.below[priority] = held
 	return held
 }
 

@@ -17,7 +17,7 @@ func (a *assessment) survival(u usable) (bool, *reason) {
 		return false, because("NoSuchLabel", "No node of %s has the label %s. Correct spec.surviveLossOf.", a.target.name, d.key)
 	}
 	if u.barred == nil {
-		a.displace(a.foreign)
+		a.displace(a.outranked(a.foreign))
 	}
 	members := map[string][]string{}
 	for _, node := range a.snapshot.Nodes {
@@ -44,7 +44,7 @@ func (a *assessment) lose(left room, nodes []string, lost []*corev1.Pod) (homele
 	replacements := make([]*corev1.Pod, len(lost))
 	for i, pod := range lost {
 		a.scheduler.Unbind(pod)
-		replacements[i] = a.target.podNamed(a.snapshot, pod.Name)
+		replacements[i] = a.podNamed(pod.Name)
 	}
 	left.nodes = slices.DeleteFunc(slices.Clone(left.nodes), func(name string) bool {
 		_, gone := slices.BinarySearch(nodes, name)

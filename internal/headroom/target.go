@@ -7,8 +7,10 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/slackwater-dev/slackwater/api/v1alpha1"
 	"github.com/slackwater-dev/slackwater/internal/admission"
@@ -88,17 +90,25 @@ func (t *target) dropOwnVolumes() {
 	})
 }
 
-// podNamed returns a new pod, with the claims that its StatefulSet has kept for
-// that name. Those that are yet to be made are taken to follow the pod.
-func (t *target) podNamed(snapshot *cluster.Snapshot, name string) *corev1.Pod {
-	pod := *t.pod
+// podNamed returns a new pod, with its StatefulSet's claims for that name. A new
+// claim is added to the model if the scheduler places its volume, and is otherwise taken to follow the pod.
+func (a *assessment) podNamed(name string) *corev1.Pod {
+	pod := *a.target.pod
 	pod.Name, pod.UID = name, types.UID("new/"+name)
-	for _, claim := range workload.Claims(t.workload, name) {
-		if snapshot.Claims.Get(pod.Namespace, claim.Object.Name) != nil {
+	for _, claim := range workload.Claims(a.target.workload, name) {
+		if fresh := admission.Claim(a.snapshot, claim.Object); waitsForPod(a.snapshot, fresh) {
+			a.scheduler.AddClaim(fresh)
+		}
+		if a.scheduler.Claim(pod.Namespace, claim.Object.Name) != nil {
 			pod.Spec.Volumes = append(slices.Clip(pod.Spec.Volumes), corev1.Volume{Name: claim.Volume, VolumeSource: corev1.VolumeSource{
 				PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Object.Name},
 			}})
 		}
 	}
 	return &pod
+}
+
+func waitsForPod(snapshot *cluster.Snapshot, claim *corev1.PersistentVolumeClaim) bool {
+	class := snapshot.StorageClasses.Get("", ptr.Deref(claim.Spec.StorageClassName, ""))
+	return class != nil && ptr.Deref(class.VolumeBindingMode, "") == storagev1.VolumeBindingWaitForFirstConsumer
 }

@@ -7,8 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
-	"github.com/slackwater-dev/slackwater/internal/scheduler"
-	"github.com/slackwater-dev/slackwater/internal/words"
+	"github.com/slackwater-dev/slackwater/internal/ref"
 )
 
 // usable is the outcome of scaling the workload up in the model.
@@ -29,19 +28,24 @@ type usable struct {
 func (a *assessment) measure() (u usable) {
 	pods := make([]*corev1.Pod, a.status.Desired)
 	for i := range pods {
-		pods[i] = a.target.podNamed(a.snapshot, a.target.podName(i))
+		pods[i] = a.podNamed(a.target.podName(i))
 	}
 	pods, refusal := a.withinQuota(pods)
 	if refusal != nil {
 		u.quota = because("QuotaExceeded", "The next pod of %s would be refused: %s. %s", a.target.name, refusal.Reason, refusal.Remedy)
 	}
-	if u.barred = cmp.Or(a.cannotPreempt(), a.hurtsOthers(pods)); u.barred == nil {
-		a.displace(a.holding)
+	var taken *reason
+	if u.barred = cmp.Or(a.cannotPreempt(), a.hurtsOthers(pods, a.holding, a.priority)); u.barred == nil {
+		taken = a.displace(a.holding)
 	}
 	u.count, u.unplaced = a.place(pods)
-	if u.unplaced != nil && u.barred == nil && len(a.foreign) > 0 {
-		a.displace(a.foreign)
+	if foreign := a.outranked(a.foreign); u.unplaced != nil && u.barred == nil && len(foreign) > 0 &&
+		a.hurtsOthers(pods, foreign, cluster.Priority(slices.MaxFunc(foreign, byPriority))) == nil {
+		taken = cmp.Or(taken, a.displace(foreign))
 		u.count, u.unplaced = a.place(pods)
+	}
+	if u.unplaced != nil {
+		u.unplaced = cmp.Or(taken, u.unplaced)
 	}
 	if u.count > 1 && orderMatters(a.scheduler.RulesOf(a.target.pod)) {
 		least, complete := a.room().fewest(pods[:u.count])
@@ -55,13 +59,35 @@ func (a *assessment) measure() (u usable) {
 
 func (a *assessment) room() room { return roomFor(a.scheduler, a.target.pod, a.holding) }
 
-// displace takes away those of the placeholders that the workload outranks.
-func (a *assessment) displace(placeholders []*corev1.Pod) {
+func byPriority(a, b *corev1.Pod) int { return cmp.Compare(cluster.Priority(a), cluster.Priority(b)) }
+
+// outranked returns those of the pods that the workload could preempt.
+func (a *assessment) outranked(pods []*corev1.Pod) []*corev1.Pod {
+	return slices.DeleteFunc(slices.Clone(pods), func(pod *corev1.Pod) bool { return byPriority(pod, a.target.pod) >= 0 })
+}
+
+// displace takes placeholders away. The scheduler offers their room first to the
+// Pending pods that outrank the workload, and the reason names one that takes some.
+func (a *assessment) displace(placeholders []*corev1.Pod) (taken *reason) {
+	var nodes []string
 	for _, pod := range placeholders {
-		if cluster.Priority(pod) < cluster.Priority(a.target.pod) {
-			a.scheduler.Unbind(pod)
+		if a.scheduler.Unbind(pod) {
+			nodes = append(nodes, pod.Spec.NodeName)
 		}
 	}
+	nodes = slices.Compact(slices.Sorted(slices.Values(nodes)))
+	for _, pod := range a.patient {
+		if len(nodes) == 0 || byPriority(pod, a.target.pod) <= 0 || a.served[pod] {
+			continue
+		}
+		freed := room{Scheduler: a.scheduler, wants: cluster.Requests(pod), nodes: nodes}
+		if slices.ContainsFunc(nodes, func(node string) bool { return freed.hasSpace(node, nil) }) && len(freed.fill([]*corev1.Pod{pod})) == 0 {
+			a.served[pod] = true
+			taken = cmp.Or(taken, because("Outranked", "%s is Pending, may not preempt, and outranks %s, so it would take the room that a placeholder leaves. "+
+				"Add a node for it, or raise the amount.", ref.To(pod), a.target.name))
+		}
+	}
+	return taken
 }
 
 // place counts the pods that fit, and says what stops the next.
@@ -81,51 +107,14 @@ func (a *assessment) place(pods []*corev1.Pod) (int, *reason) {
 func (a *assessment) cannotPreempt() *reason {
 	pod := a.target.pod
 	switch {
+	case pod.Spec.NodeName != "":
+		return because("CannotPreempt", "No placeholder gives way to %s: its pods have a nodeName, so they skip the scheduler. Use a node selector instead.", a.target.name)
 	case !cluster.MayPreempt(pod):
 		return because("CannotPreempt", "No placeholder gives way to %s: its PriorityClass %s has preemptionPolicy Never. "+
 			"Give it a class that may preempt, or use a CapacityBuffer, whose room is simply empty.", a.target.name, pod.Spec.PriorityClassName)
 	case cluster.Priority(pod) <= a.priority:
 		return because("CannotPreempt", "No placeholder gives way to %s: its priority of %d is not above their %d. Raise its priority, or lower theirs.",
 			a.target.name, cluster.Priority(pod), a.priority)
-	}
-	return nil
-}
-
-// hurtsOthers says why the scheduler could take a real pod while placeholders are left.
-func (a *assessment) hurtsOthers(pods []*corev1.Pod) *reason {
-	priority := cluster.Priority(a.target.pod)
-	if priority <= a.lowest {
-		return nil
-	}
-	// Preemption starts once the free room is gone.
-	defer a.scheduler.Mark()()
-	free, admits := a.room(), admitting(a.target.pod)
-	if len(free.fill(pods)) == 0 {
-		return nil
-	}
-	victimsBelow := func(priority int32) (nodes []string) {
-		for node, held := range a.heldBelow(priority) {
-			if free.hasSpace(node, held) && admits(a.scheduler.Node(node)) {
-				nodes = append(nodes, node)
-			}
-		}
-		return nodes
-	}
-	const code = "WouldPreemptOthers"
-	if nodes := victimsBelow(min(priority, a.priority+1)); len(nodes) > 0 {
-		return because(code, "Real pods on %s have a priority of %d or less, so the scheduler would take them as soon as a placeholder. Raise their priority above the placeholders'.",
-			slices.Min(nodes), a.priority)
-	}
-	nodes := victimsBelow(priority)
-	if len(nodes) >= scheduler.SampledAbove {
-		return because(code, "On %s, %s outranks real pods. The scheduler looks at about %d nodes for a victim, so it may take one of those and miss the placeholders. "+
-			"Keep the workload to fewer nodes, or use a CapacityBuffer.", words.Count(len(nodes), "node"), a.target.name, scheduler.SampledAbove)
-	}
-	for _, pod := range a.holding {
-		if covering := a.budgets.Covering(pod); len(nodes) > 0 && len(covering) > 0 {
-			return because(code, "Budget %s selects the placeholders, so the scheduler may spare them and take a real pod on %s. Narrow its selector.",
-				covering[0].Ref.Short(), slices.Min(nodes))
-		}
 	}
 	return nil
 }

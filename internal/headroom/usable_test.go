@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/slackwater-dev/slackwater/api/v1alpha1"
@@ -52,7 +53,26 @@ func TestUsable(t *testing.T) {
 			hold(withWeb(nodes("2")).Run(fixture.Pod("pause", oneCPU, fixture.Pause(), fixture.Class(placeholder.DefaultClass)), "a"), "web", oneCPU, "a", ""),
 			2, 2, "NoAutoscalerReply", "",
 		},
-		"room that a preemptor waits for does not": {
+		"unless a real pod is below them": {
+			hold(withWeb(nodes("2", "1").Add(fixture.PriorityClass("spare", -1), fixture.PriorityClass("batch", -5))).
+				Run(fixture.Pod("pause", oneCPU, fixture.Pause(), fixture.Class("spare")), "a").Run(fixture.Pod("batch", oneCPU, fixture.Class("batch")), "b"), "web", oneCPU, "a", ""),
+			2, 1, "NoAutoscalerReply", "",
+		},
+		"or their budget sends the scheduler to a real one": {
+			hold(withWeb(nodes("2", "1").Add(fixture.MaxUnavailable("pause", "0")), fixture.Class("high")).Run(fixture.Pod("db", oneCPU), "b").
+				Run(fixture.Deployment("pause", 1, oneCPU, fixture.Pause(), fixture.Class(placeholder.DefaultClass)), "a"), "web", oneCPU, "a", ""),
+			2, 1, "NoAutoscalerReply", "",
+		},
+		"a higher pod that may not preempt takes the room first": {
+			hold(withWeb(nodes("2")).Run(fixture.Pod("queued", oneCPU, fixture.Class("polite")), ""), "web", oneCPU, "a", "a"), 2, 1, "Outranked", "default/queued is Pending",
+		},
+		"a lower one does not": {
+			hold(withWeb(nodes("2").Add(fixture.PoliteClass("meek", -1))).Run(fixture.Pod("queued", oneCPU, fixture.Class("meek")), ""), "web", oneCPU, "a", "a"), 2, 2, "Usable", "",
+		},
+		"a pod with a nodeName skips the scheduler": {
+			hold(withWeb(nodes("2"), func(t *corev1.PodTemplateSpec) { t.Spec.NodeName = "a" }), "web", oneCPU, "a"), 2, 1, "CannotPreempt", "nodeName",
+		},
+		"room that a preemptor waits for is not free": {
 			hold(withWeb(nodes("2")).Run(fixture.Pod("next", oneCPU), "").Edit("next", func(p *corev1.Pod) { p.Status.NominatedNodeName = "a" }), "web", oneCPU, "a", ""),
 			2, 1, "NoAutoscalerReply", "",
 		},
@@ -70,6 +90,10 @@ func TestUsable(t *testing.T) {
 		},
 		"unless it is too small to help": {
 			hold(withWeb(nodes("2100m")).Run(fixture.Pod("batch", fixture.Requests("100m", ""), fixture.Class("scavenger")), "a"), "web", oneCPU, "a", "a"), 2, 2, "Usable", "",
+		},
+		"but not if it can go with a smaller placeholder": {
+			hold(hold(withWeb(nodes("2")).Run(fixture.Pod("batch", fixture.Requests("500m", ""), fixture.Class("scavenger")), "a"), "other", fixture.Requests("500m", ""), "a"), "web", oneCPU, "a"),
+			1, 0, "WouldPreemptOthers", "Real pods on a",
 		},
 		"a real pod above them is spared": {
 			hold(withWeb(nodes("2"), fixture.Class("high")).Run(fixture.Pod("db", oneCPU), "a"), "web", oneCPU, "a"), 1, 1, "Usable", "",
@@ -128,6 +152,24 @@ func TestStatefulSetGoesWhereItsKeptClaimIs(t *testing.T) {
 	c := hold(nodes("1", "500m").Run(set), "db", oneCPU, "a")
 	expect(t, assess(t, c, h), v1alpha1.HeadroomReady, "Usable", "")
 	expect(t, assess(t, c.Add(fixture.ZonalDisk("data-db-0", "b")), h), v1alpha1.HeadroomReady, "NoRoom", "out of reach of its volume")
+}
+
+func TestStatefulSetNeedsAPlaceForItsNewVolumes(t *testing.T) {
+	set := fixture.StatefulSet("db", 0, oneCPU)
+	set.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{{ObjectMeta: metav1.ObjectMeta{Name: "data"}, Spec: corev1.PersistentVolumeClaimSpec{StorageClassName: new("disk")}}}
+	h := fixture.Headroom("db", 3)
+	h.Spec.Workload.Kind = "StatefulSet"
+	inB := []corev1.TopologySelectorTerm{{MatchLabelExpressions: []corev1.TopologySelectorLabelRequirement{{Key: zone, Values: []string{"b"}}}}}
+	for want, class := range map[int32]*storagev1.StorageClass{
+		3: {Provisioner: fixture.Driver},
+		1: {Provisioner: fixture.Driver, AllowedTopologies: inB},
+		0: {Provisioner: "kubernetes.io/no-provisioner"},
+	} {
+		class.Name, class.VolumeBindingMode = "disk", new(storagev1.VolumeBindingWaitForFirstConsumer)
+		if got := assess(t, hold(nodes("2", "1").Add(class).Run(set), "db", oneCPU, "a", "a", "b"), h).Usable; got != want {
+			t.Errorf("%s in %v: %d are usable, want %d", class.Provisioner, class.AllowedTopologies, got, want)
+		}
+	}
 }
 
 func TestCaveats(t *testing.T) {
