@@ -140,8 +140,8 @@ type PodStop struct {
 	// have its grace period. It is unset without a notice.
 	SignalBy *metav1.Time `json:"signalBy,omitempty"`
 	// DeletedAt is when the pod was evicted or deleted, and GraceSeconds the time that it was given.
-	DeletedAt *metav1.Time `json:"deletedAt,omitempty"`
-	GraceSeconds *int64 `json:"graceSeconds,omitempty"`
+	DeletedAt    *metav1.Time `json:"deletedAt,omitempty"`
+	GraceSeconds *int64       `json:"graceSeconds,omitempty"`
 	// Restarted is true if the same Pod object outlived its containers.
 	Restarted bool `json:"restarted,omitempty"`
 	// Silent is true if it runs again, and its restart count does not show it.

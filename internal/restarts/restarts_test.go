@@ -13,7 +13,7 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/fixture"
 	"github.com/slackwater-dev/slackwater/internal/restarts"
-	. "github.com/slackwater-dev/slackwater/internal/restarts/restartstest" //nolint:revive,staticcheck // The cases read as timelines.
+	. "github.com/slackwater-dev/slackwater/internal/restarts/restartstest" //nolint:revive // The cases read as timelines.
 	"github.com/slackwater-dev/slackwater/internal/result"
 )
 

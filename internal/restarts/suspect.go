@@ -108,7 +108,7 @@ func startedWithNode(node *corev1.Node, pods []*corev1.Pod) clue {
 	young := at.Sub(node.CreationTimestamp.Time) < slowStart
 	for _, pod := range pods {
 		run := RunOf(pod)
-		if ready.Status == corev1.ConditionTrue && acceptedBefore(pod, at.Add(-statusLag)) && !(young && startsBeforeReady(pod)) &&
+		if ready.Status == corev1.ConditionTrue && acceptedBefore(pod, at.Add(-statusLag)) && (!young || !startsBeforeReady(pod)) &&
 			run.Running() && run.Restarts == 0 && run.First.Sub(at).Abs() < recovery {
 			return clue{at, "the node became Ready again, and " + ref.To(pod).String() + " started with it"}
 		}
