@@ -9,6 +9,7 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/placeholder"
 	"github.com/slackwater-dev/slackwater/internal/scheduler"
+	"github.com/slackwater-dev/slackwater/internal/workload"
 )
 
 // movers is a Problem with its arrivals grouped, and every pod's rules parsed.
@@ -29,6 +30,8 @@ type class struct {
 	*scheduler.Rules
 	requests cluster.Amounts
 	optional bool
+	// home is the only node of a DaemonSet's pod that bears on no other node.
+	home string
 	// after has an entry for each arrival: the leaver that it follows, or nil.
 	after []*leaver
 }
@@ -77,7 +80,26 @@ func (p Problem) prepare() *movers {
 }
 
 func (m *movers) newClass(pod *corev1.Pod) *class {
-	return &class{Rules: m.Scheduler.RulesOf(pod), requests: cluster.Requests(pod)}
+	c := &class{Rules: m.Scheduler.RulesOf(pod), requests: cluster.Requests(pod)}
+	if affinity := pod.Spec.Affinity; cluster.OfDaemonSet(pod) && affinity != nil && affinity.PodAntiAffinity == nil && len(c.Spreads) == 0 {
+		c.home = workload.PinnedTo(pod)
+	}
+	return c
+}
+
+// around leaves out the arrivals that are at home on another node than the class.
+func (m *movers) around(c *class) *movers {
+	if c.home == "" {
+		return m
+	}
+	near := *m
+	near.classes, near.sums = nil, map[corev1.ResourceName][]int64{}
+	for _, other := range m.classes {
+		if other.home == "" || other.home == c.home {
+			near.classes = append(near.classes, other)
+		}
+	}
+	return &near
 }
 
 // mayHurt reports whether a pod of the class that finds no room could preempt a real pod.

@@ -23,7 +23,7 @@ func (m *movers) unblockable(c *class) bool {
 	unspread.Spec.TopologySpreadConstraints = nil
 	attempt := m.Scheduler.Try(&unspread)
 	if len(c.Spreads) == 0 {
-		return !m.rivalsOf(c).canBlock(attempt.Feasible())
+		return !m.around(c).rivalsOf(c).canBlock(attempt.Feasible())
 	}
 	var tried []*leaver
 	for _, own := range c.after {
