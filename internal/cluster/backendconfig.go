@@ -33,7 +33,8 @@ type BackendHealthCheck struct {
 
 // DeepCopyObject makes a BackendConfig a runtime.Object.
 func (c *BackendConfig) DeepCopyObject() runtime.Object {
-	out := &BackendConfig{TypeMeta: c.TypeMeta, ObjectMeta: *c.ObjectMeta.DeepCopy(), Spec: c.Spec}
+	out := &BackendConfig{TypeMeta: c.TypeMeta, Spec: c.Spec}
+	c.DeepCopyInto(&out.ObjectMeta)
 	check := &out.Spec.HealthCheck
 	for _, field := range []**int64{&check.CheckIntervalSec, &check.TimeoutSec, &check.HealthyThreshold, &check.UnhealthyThreshold, &check.Port} {
 		if *field != nil {
