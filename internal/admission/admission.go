@@ -46,8 +46,8 @@ func Admit(snapshot *cluster.Snapshot, submitted *corev1.Pod) (*corev1.Pod, *Ref
 	return pod, nil
 }
 
-// namespaceSelector is read by the PodNodeSelector admission plugin.
-const namespaceSelector = "scheduler.alpha.kubernetes.io/node-selector"
+// namespaceSelectors are read by the PodNodeSelector admission plugin, and by OpenShift's own.
+var namespaceSelectors = []string{"scheduler.alpha.kubernetes.io/node-selector", "openshift.io/node-selector"}
 
 func admitNamespace(snapshot *cluster.Snapshot, pod *corev1.Pod) *Refusal {
 	namespace := snapshot.Namespaces.Get("", pod.Namespace)
@@ -61,8 +61,10 @@ func admitNamespace(snapshot *cluster.Snapshot, pod *corev1.Pod) *Refusal {
 		return &Refusal{result.PodRefused, by, fmt.Sprintf("namespace %s is being deleted", pod.Namespace), "Wait until it is gone, and create it again."}
 	}
 	// Where the plugin is off, this only makes the model stricter than the cluster.
-	if required, err := labels.ConvertSelectorToLabelsMap(namespace.Annotations[namespaceSelector]); err == nil && len(required) > 0 {
-		pod.Spec.NodeSelector = labels.Merge(required, pod.Spec.NodeSelector)
+	for _, key := range namespaceSelectors {
+		if required, err := labels.ConvertSelectorToLabelsMap(namespace.Annotations[key]); err == nil && len(required) > 0 {
+			pod.Spec.NodeSelector = labels.Merge(required, pod.Spec.NodeSelector)
+		}
 	}
 	return nil
 }
@@ -105,6 +107,9 @@ func admitRuntimeClass(snapshot *cluster.Snapshot, pod *corev1.Pod) *Refusal {
 // admitLimits runs upstream's LimitRanger, which works on the internal pod type.
 func admitLimits(snapshot *cluster.Snapshot, pod *corev1.Pod) *Refusal {
 	ranges := snapshot.LimitRanges.In(pod.Namespace)
+	if err := requestsWithinLimits(pod); err != nil {
+		return &Refusal{Code: result.PodRefused, Reason: err.Error(), Remedy: "Raise the limit, or lower the request."}
+	}
 	if len(ranges) == 0 && pod.Spec.Resources == nil {
 		return nil
 	}
@@ -132,7 +137,7 @@ func admitLimits(snapshot *cluster.Snapshot, pod *corev1.Pod) *Refusal {
 	return nil
 }
 
-// requestsWithinLimits catches a default limit below the container's own request.
+// requestsWithinLimits is run again after a LimitRange, whose default limit may be below the container's own request.
 func requestsWithinLimits(pod *corev1.Pod) error {
 	for _, c := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
 		for _, name := range slices.Sorted(maps.Keys(c.Resources.Limits)) {

@@ -16,11 +16,11 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/result"
 )
 
-// Quotas keeps the ResourceQuota accounts while pods come and go.
+// Quotas keeps the ResourceQuota accounts while pods and claims come and go.
 type Quotas struct {
-	snapshot  *cluster.Snapshot
-	evaluator quota.Evaluator
-	accounts  map[string][]*account
+	snapshot     *cluster.Snapshot
+	pods, claims quota.Evaluator
+	accounts     map[string][]*account
 }
 
 type account struct {
@@ -28,24 +28,25 @@ type account struct {
 	used  corev1.ResourceList
 }
 
-// NewQuotas starts from what the snapshot's pods use.
+// NewQuotas starts from what the snapshot's pods and claims use.
 func NewQuotas(snapshot *cluster.Snapshot) *Quotas {
 	return &Quotas{
-		snapshot:  snapshot,
-		evaluator: evaluators.NewPodEvaluator(nil, clocks.NewFakeClock(snapshot.TakenAt)),
-		accounts:  map[string][]*account{},
+		snapshot: snapshot,
+		pods:     evaluators.NewPodEvaluator(nil, clocks.NewFakeClock(snapshot.TakenAt)),
+		claims:   evaluators.NewPersistentVolumeClaimEvaluator(nil),
+		accounts: map[string][]*account{},
 	}
 }
 
-// Charge books a new pod, or says which quota refuses it.
-func (q *Quotas) Charge(pod *corev1.Pod) *Refusal {
-	accounts := q.matching(pod)
+// Charge books a new pod or claim, or says which quota refuses it.
+func (q *Quotas) Charge(o cluster.Object) *Refusal {
+	accounts := q.matching(o)
 	if len(accounts) == 0 {
 		return nil
 	}
-	usage := q.usage(pod)
+	usage := q.usage(o)
 	for _, a := range accounts {
-		if refusal := q.check(a, pod, usage); refusal != nil {
+		if refusal := q.check(a, o, usage); refusal != nil {
 			return refusal
 		}
 	}
@@ -55,23 +56,23 @@ func (q *Quotas) Charge(pod *corev1.Pod) *Refusal {
 	return nil
 }
 
-// Release frees what a pod that is gone had used.
-func (q *Quotas) Release(pod *corev1.Pod) {
-	for _, a := range q.matching(pod) {
-		a.used = quota.SubtractWithNonNegativeResult(a.used, q.usage(pod))
+// Release frees what a pod or claim that is gone had used.
+func (q *Quotas) Release(o cluster.Object) {
+	for _, a := range q.matching(o) {
+		a.used = quota.SubtractWithNonNegativeResult(a.used, q.usage(o))
 	}
 }
 
 // Restore undoes Release.
-func (q *Quotas) Restore(pod *corev1.Pod) {
-	for _, a := range q.matching(pod) {
-		a.used = quota.Add(a.used, q.usage(pod))
+func (q *Quotas) Restore(o cluster.Object) {
+	for _, a := range q.matching(o) {
+		a.used = quota.Add(a.used, q.usage(o))
 	}
 }
 
-func (q *Quotas) check(a *account, pod *corev1.Pod, usage corev1.ResourceList) *Refusal {
-	name, hard := ref.To(a.quota), a.quota.Spec.Hard
-	if err := q.evaluator.Constraints(q.evaluator.MatchingResources(quota.ResourceNames(hard)), pod); err != nil {
+func (q *Quotas) check(a *account, o cluster.Object, usage corev1.ResourceList) *Refusal {
+	name, hard, evaluator := ref.To(a.quota), a.quota.Spec.Hard, q.evaluatorOf(o)
+	if err := evaluator.Constraints(evaluator.MatchingResources(quota.ResourceNames(hard)), o); err != nil {
 		return &Refusal{
 			result.QuotaExceeded, name, fmt.Sprintf("quota %s says that it %v", name.Short(), err),
 			"State those requests and limits, or give the namespace a LimitRange with defaults.",
@@ -90,30 +91,39 @@ func (q *Quotas) check(a *account, pod *corev1.Pod, usage corev1.ResourceList) *
 	if len(over) == 0 {
 		return nil
 	}
+	remedy := "Raise %s for the next pod. Priority does not help: a quota refuses a pod before it can preempt."
+	if evaluator == q.claims {
+		remedy = "Raise %s for the next claim."
+	}
 	return &Refusal{
-		result.QuotaExceeded, name, fmt.Sprintf("quota %s is spent (%s)", name.Short(), strings.Join(over, "; ")),
-		fmt.Sprintf("Raise %s for the next pod. Priority does not help: a quota refuses a pod before it can preempt.", strings.Join(raise, " and ")),
+		result.QuotaExceeded, name, fmt.Sprintf("quota %s is spent (%s)", name.Short(), strings.Join(over, "; ")), fmt.Sprintf(remedy, strings.Join(raise, " and ")),
 	}
 }
 
-func (q *Quotas) matching(pod *corev1.Pod) []*account {
-	accounts, opened := q.accounts[pod.Namespace]
+func (q *Quotas) matching(o cluster.Object) []*account {
+	accounts, opened := q.accounts[o.GetNamespace()]
 	if !opened {
-		for _, o := range q.snapshot.Quotas.In(pod.Namespace) {
-			accounts = append(accounts, q.open(o))
+		for _, limits := range q.snapshot.Quotas.In(o.GetNamespace()) {
+			accounts = append(accounts, q.open(limits))
 		}
-		q.accounts[pod.Namespace] = accounts
+		q.accounts[o.GetNamespace()] = accounts
 	}
-	return slices.DeleteFunc(slices.Clone(accounts), func(a *account) bool { return !q.covers(a, pod) })
+	return slices.DeleteFunc(slices.Clone(accounts), func(a *account) bool { return !q.covers(a, o) })
 }
 
 func (q *Quotas) open(o *corev1.ResourceQuota) *account {
 	a := &account{quota: o.DeepCopy()}
 	a.quota.Status.Hard = o.Spec.Hard // Upstream matches on the status, which a manifest lacks.
-	for _, pod := range q.snapshot.Pods.In(o.Namespace) {
-		if q.covers(a, pod) {
-			a.used = quota.Add(a.used, q.usage(pod))
+	book := func(user cluster.Object) {
+		if q.covers(a, user) {
+			a.used = quota.Add(a.used, q.usage(user))
 		}
+	}
+	for _, pod := range q.snapshot.Pods.In(o.Namespace) {
+		book(pod)
+	}
+	for _, claim := range q.snapshot.Claims.In(o.Namespace) {
+		book(claim)
 	}
 	// The status is what admission reads, and may count pods that the input lacks.
 	a.used = quota.Max(a.used, o.Status.Used)
@@ -121,12 +131,19 @@ func (q *Quotas) open(o *corev1.ResourceQuota) *account {
 }
 
 // covers takes a scope that it cannot read to match, which errs towards refusal.
-func (q *Quotas) covers(a *account, pod *corev1.Pod) bool {
-	matches, err := q.evaluator.Matches(a.quota, pod)
+func (q *Quotas) covers(a *account, o cluster.Object) bool {
+	matches, err := q.evaluatorOf(o).Matches(a.quota, o)
 	return matches || err != nil
 }
 
-func (q *Quotas) usage(pod *corev1.Pod) corev1.ResourceList {
-	usage, _ := q.evaluator.Usage(pod) // It fails only for what is not a pod.
+func (q *Quotas) usage(o cluster.Object) corev1.ResourceList {
+	usage, _ := q.evaluatorOf(o).Usage(o) // It fails only for another kind.
 	return usage
+}
+
+func (q *Quotas) evaluatorOf(o cluster.Object) quota.Evaluator {
+	if _, isClaim := o.(*corev1.PersistentVolumeClaim); isClaim {
+		return q.claims
+	}
+	return q.pods
 }

@@ -20,6 +20,13 @@ func (s *Snapshot) Gaps() []result.Finding {
 	return result.SortFindings(slices.Concat(s.Findings, s.unlistedKinds(), s.missingPods(), s.missingNodes(), s.missingOwners()))
 }
 
+// Partial reports whether nodes, pods or budgets may be missing. Unlike a missing
+// owner, that can bear on any answer.
+func (s *Snapshot) Partial() bool {
+	return len(s.missingPods()) > 0 || len(s.missingNodes()) > 0 ||
+		slices.ContainsFunc(s.Findings, func(f result.Finding) bool { return f.Code == result.InputIncomplete || f.Code == result.InputInvalid })
+}
+
 // CheckListed fails if any of these kinds could not be listed.
 func (s *Snapshot) CheckListed(kinds ...string) error {
 	var missing []string

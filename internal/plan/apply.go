@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -20,6 +21,9 @@ import (
 func Apply(ctx context.Context, snapshot *cluster.Snapshot, model Model) (*result.Plan, error) {
 	manifests := model.Manifests
 	if len(manifests) == 0 {
+		if len(model.Skipped) > 0 {
+			return nil, fmt.Errorf("the manifests hold no object that can be used. %s %s", model.Skipped[0].Message, strings.TrimSuffix(model.Skipped[0].Remedy, "."))
+		}
 		return nil, errors.New("the manifests hold no object that bears on scheduling: give -f a workload, a Pod, or the classes, budgets and quotas beside them")
 	}
 	model.Manifests = nil
@@ -75,7 +79,8 @@ func (a *apply) play(s *sim) {
 			f := about(old, result.RolloutStuck, result.Error, result.Harmful)
 			f.Message = fmt.Sprintf("The rollout of %s never finishes: its new pods do not all start, and %s old.",
 				old[0].Workload, words.Agree(len(old), "1 pod stays", fmt.Sprintf("%d pods stay", len(old))))
-			if old[0].Workload.Kind == "Deployment" {
+			stranded := slices.ContainsFunc(s.replicas, func(r *replica) bool { return r.Workload == old[0].Workload && r.stranded() })
+			if old[0].Workload.Kind == "Deployment" && !stranded {
 				f.Remedy = "Make room for a new pod beside the old ones, or let an old one go first with maxUnavailable: 1."
 			}
 			s.report(f, false)
@@ -138,6 +143,8 @@ func (p premise) applyFirst(ctx context.Context, manifests []cluster.Object) (pr
 	applied := premise{snapshot: s.outcome(), config: p.config, findings: slices.Concat(s.findings, s.found), doubts: s.allDoubts()}
 	if slices.ContainsFunc(s.replicas, func(r *replica) bool { return r.current != nil && r.current.serial > 0 }) {
 		applied.doubts = append(applied.doubts, "the pods of -f may land on other nodes than they do here")
+	} else if slices.ContainsFunc(s.leavers, func(l proof.Leaver) bool { return l.MayStay }) {
+		applied.doubts = append(applied.doubts, "scaling down for -f may remove other pods than it does here")
 	}
 	return applied, nil
 }

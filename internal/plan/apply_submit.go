@@ -31,29 +31,12 @@ func (p premise) submit(manifests []cluster.Object) (*world, *apply, error) {
 	p.findings, p.doubts = slices.Clone(p.findings), slices.Clone(p.doubts)
 	var stored []cluster.Object
 	wanted := 0
-	for _, same := range groupBy(manifests, func(o cluster.Object) ref.Object { return ref.To(o) }) {
-		manifest := same[len(same)-1]
-		if refusal := workload.RefusesChange(before, manifest); refusal != nil {
-			p.findings = append(p.findings, result.Finding{
-				Code: result.ChangeRefused, Severity: result.Error, Verdict: result.Harmful, Objects: []ref.Object{ref.To(manifest)},
-				Message: fmt.Sprintf("The API server refuses %s: %s.", ref.To(manifest), refusal.Reason), Remedy: refusal.Remedy,
-			})
+	for _, manifest := range p.autoscale(p.accept(manifests)) {
+		if pod, isPod := manifest.(*corev1.Pod); isPod {
+			a.changes = append(a.changes, change{pod: pod})
 			continue
 		}
 		update, isWorkload := workload.Apply(before, manifest)
-		switch manifest := manifest.(type) {
-		case *corev1.Pod:
-			if before.Pods.Get(manifest.Namespace, manifest.Name) == nil {
-				a.changes = append(a.changes, change{pod: manifest})
-			}
-			continue
-		case *corev1.PersistentVolumeClaim:
-			// Applying a claim again does not unbind it.
-			if before.Claims.Get(manifest.Namespace, manifest.Name) == nil {
-				stored = append(stored, admission.Claim(before, manifest))
-			}
-			continue
-		}
 		if !isWorkload {
 			stored = append(stored, manifest)
 			continue
@@ -71,10 +54,56 @@ func (p premise) submit(manifests []cluster.Object) (*world, *apply, error) {
 			a.changes = append(a.changes, change{Update: update})
 		}
 	}
+	p.doubtStrays(a.changes)
 	p.snapshot = before.With(stored...)
 	p.warnOfOrder(before, manifests)
 	w, err := p.world()
 	return w, a, err
+}
+
+// accept returns the manifests that change something, and reports those that the API server refuses.
+func (p *premise) accept(manifests []cluster.Object) (accepted []cluster.Object) {
+	quotas := admission.NewQuotas(p.snapshot)
+	for _, same := range groupBy(manifests, func(o cluster.Object) ref.Object { return ref.To(o) }) {
+		manifest := same[len(same)-1]
+		refusal := workload.RefusesChange(p.snapshot, manifest)
+		switch o := manifest.(type) {
+		case *corev1.Pod:
+			if refusal == nil && p.snapshot.Pods.Get(o.Namespace, o.Name) != nil {
+				continue
+			}
+		case *corev1.PersistentVolumeClaim:
+			if p.snapshot.Claims.Get(o.Namespace, o.Name) != nil {
+				continue // Applying a claim again does not unbind it.
+			}
+			manifest = admission.Claim(p.snapshot, o)
+			refusal = quotas.Charge(manifest)
+		}
+		if refusal == nil {
+			accepted = append(accepted, manifest)
+			continue
+		}
+		p.findings = append(p.findings, result.Finding{
+			Code: refusal.Code, Severity: result.Error, Verdict: result.Harmful, Objects: []ref.Object{ref.To(manifest)},
+			Message: fmt.Sprintf("The API server refuses %s: %s.", ref.To(manifest), refusal.Reason), Remedy: refusal.Remedy,
+		})
+	}
+	return accepted
+}
+
+// doubtStrays looks for pods that may be a workload's, but whose owner is not in the input. No rollout here replaces them.
+func (p *premise) doubtStrays(changes []change) {
+	for _, group := range groupBy(changes, func(c change) string { return c.New.Ref.Namespace }) {
+		strays := where(p.snapshot.Pods.In(group[0].New.Ref.Namespace), func(pod *corev1.Pod) bool {
+			_, found := p.snapshot.OwnerOf(pod)
+			return !found && cluster.Active(pod) && cluster.BuiltIn(cluster.ControllerOf(pod))
+		})
+		for _, c := range group {
+			if i := slices.IndexFunc(strays, c.Selects); i >= 0 {
+				p.doubts = append(p.doubts, fmt.Sprintf("%s may run already, as %s, whose owner is not in the input", c.New.Ref, ref.To(strays[i])))
+			}
+		}
+	}
 }
 
 // warnOfOrder finds pods that kubectl sends before an object that decides how they are admitted.

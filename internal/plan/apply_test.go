@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -78,6 +79,16 @@ func TestRollouts(t *testing.T) {
 		"and creates no pod behind a Pending one": {nodes("1"), objects(f.StatefulSet("db", 3, cpu("1"))), expect{
 			verdict: "harmful", codes: codes(result.NoRoom), rows: []string{"1 db-new-1 create n1", "2 db-new-2 create pending"},
 		}},
+		"a DaemonSet's pods are no rivals of each other": {
+			nodes(slices.Repeat([]string{"1"}, 20)...), objects(f.DaemonSet("logs", cpu("600m"), f.HostPort(9100))), expect{verdict: "safe"},
+		},
+		"but any other pod is": {
+			nodes("1", "2"), objects(f.DaemonSet("logs", cpu("600m")), f.Deployment("web", 1, cpu("600m"))), expect{verdict: "probably safe"},
+		},
+		"the cheapest pod to delete goes first": {
+			web("2").Edit("web-1", func(pod *corev1.Pod) { pod.Annotations = map[string]string{corev1.PodDeletionCost: "-5"} }),
+			objects(f.Deployment("web", 1, cpu("1"))), expect{verdict: "safe", rows: []string{"1 web-1 remove gone"}},
+		},
 		"a DaemonSet preempts on a full node": {
 			nodes("1", "2").Run(f.Deployment("web", 2, cpu("1")), "n1", "n2"), objects(f.DaemonSet("logs", cpu("100m"), f.Class("high"))),
 			expect{verdict: "harmful", codes: codes(result.PreemptsBystander, result.NoRoom), rows: []string{"1 logs-new-1 create n1", "1 logs-new-2 create n2", "1 web-0 preempt pending"}},

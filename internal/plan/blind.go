@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/slackwater-dev/slackwater/internal/ref"
@@ -28,12 +29,32 @@ func (p *premise) noteBlindSpots() {
 	if len(unlisted) > 0 {
 		p.doubts = append(p.doubts, words.List(unlisted)+" objects could not be listed")
 	}
+	if p.snapshot.Partial() {
+		p.doubts = append(p.doubts, "a part of the cluster is not in the input, or could not be used")
+	}
+	p.noteUnstoredPods()
 	for _, gap := range []string{p.config.Unmodelled(), p.versionGap()} {
 		if gap != "" {
 			p.doubts = append(p.doubts, gap)
 			p.findings = append(p.findings, result.Finding{Code: result.NotModelled, Severity: result.Warning, Message: sentence(gap)})
 		}
 	}
+}
+
+// noteUnstoredPods finds pods that were written by hand, and lack what a server would have added.
+func (p *premise) noteUnstoredPods() {
+	pods := refsTo(where(p.snapshot.Pods, func(pod *corev1.Pod) bool {
+		return pod.Spec.NodeName != "" && (pod.Status.Phase == "" || pod.Spec.PriorityClassName != "" && pod.Spec.Priority == nil)
+	}))
+	if len(pods) == 0 {
+		return
+	}
+	p.doubts = append(p.doubts, "some pods are not as a cluster stores them")
+	p.findings = append(p.findings, result.Finding{
+		Code: result.InputIncomplete, Severity: result.Warning, Objects: pods,
+		Message: fmt.Sprintf("%s %s a status or a priority, and so may wrongly count as not Ready or of priority 0.", words.List(pods), words.Agree(len(pods), "lacks", "lack")),
+		Remedy:  "Give status.phase, the Ready condition and spec.priority, as 'kubectl get pods -o yaml' shows them.",
+	})
 }
 
 func (p *premise) versionGap() string {

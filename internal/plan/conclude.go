@@ -46,6 +46,8 @@ func (r *replica) conclude() {
 		r.Outcome, r.Reason = result.Refused, p.refusal.Reason
 	case p.phase == queued:
 		r.Outcome = result.Pending
+	case p.stranded != "":
+		r.Outcome, r.Reason = result.Pending, p.stranded
 	default:
 		r.Outcome, r.To = result.Placed, new(p.Spec.NodeName)
 	}

@@ -151,7 +151,7 @@ func (d *drain) bestCase(s *sim, pods []*evictee) (proof.Problem, []*corev1.Pod)
 			next = s.conceive(&replica{PodPlan: e.replica.PodPlan}, replacement.Pod, replacement.Refusal)
 			problem.Arrivals = append(problem.Arrivals, proof.Arrival{Pod: next.unbound})
 		}
-		if next != nil && slices.Contains(pods, e) && (next.refusal == nil || next.refusal.Code == result.QuotaExceeded) {
+		if next != nil && slices.Contains(pods, e) && !next.barred {
 			replacements = append(replacements, next.unbound)
 		}
 	}

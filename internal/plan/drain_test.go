@@ -119,6 +119,12 @@ func TestDrainRoomAndOrder(t *testing.T) {
 			}),
 			want: expect{verdict: "harmful", codes: codes(result.NoRoom), says: []string{"1100m cpu wanted"}},
 		},
+		"an ordered StatefulSet waits behind a pod on a dead node": {
+			cluster: nodes("4", "4").Add(deadNode("n3")).Run(f.StatefulSet("db", 3), "n3", "n2", "n1").Edit("db-0", func(pod *corev1.Pod) {
+				pod.DeletionTimestamp = new(metav1.NewTime(f.Now.Add(-time.Hour)))
+			}),
+			want: expect{verdict: "probably harmful", codes: codes(result.PodRefused, result.NotModelled), says: []string{"default/db-0 is not Ready"}},
+		},
 		"an ordered StatefulSet waits behind a broken pod": {
 			cluster: nodes("4", "4").Run(f.StatefulSet("db", 3), "n2", "n2", "n1").Edit("db-0", crashLooping),
 			want:    expect{verdict: "harmful", codes: codes(result.PodRefused), says: []string{"default/db-0 is not Ready"}},
@@ -201,7 +207,6 @@ func TestDrainPodsThatWillNotGo(t *testing.T) {
 	awkward := func() *f.Cluster {
 		return nodes("4", "4").Run(f.Pod("bare"), "n1").Run(f.DaemonSet("logs"), "n1", "n2").Run(f.Deployment("cache", 2, f.EmptyDir()), "n1", "n2")
 	}
-	dead := f.With(f.Node("n1", "4", "16Gi"), func(n *corev1.Node) { n.Status.Conditions[0].Status = corev1.ConditionUnknown })
 	runDrains(t, map[string]drainCase{
 		"kubectl's three flags are missing": {
 			cluster: awkward(),
@@ -221,7 +226,7 @@ func TestDrainPodsThatWillNotGo(t *testing.T) {
 			want:    expect{verdict: "probably blocked", codes: codes(result.ReturnsToNode)},
 		},
 		"the kubelet is dead": {
-			cluster: nodes("4", "4").Add(dead).Run(f.Deployment("web", 2), "n1", "n2"),
+			cluster: nodes("4", "4").Add(deadNode("n1")).Run(f.Deployment("web", 2), "n1", "n2"),
 			want:    expect{verdict: "blocked", codes: codes(result.NodeUnreachable)},
 		},
 		"a finalizer may be taken off": {
@@ -335,12 +340,34 @@ func TestBlindSpotsMakeAPlanUncertain(t *testing.T) {
 			}),
 			want: expect{verdict: "probably safe", codes: codes(result.NotModelled)},
 		},
+		"a group of pods": {
+			cluster: web(func(t *corev1.PodTemplateSpec) {
+				t.Spec.SchedulingGroup = &corev1.PodSchedulingGroup{PodGroupName: new("gang")}
+			}),
+			want: expect{verdict: "probably safe", codes: codes(result.NotModelled)},
+		},
+		"a controller that fails to create pods": {cluster: refusing(web()), want: expect{verdict: "probably harmful", codes: codes(result.PodRefused, result.NotModelled)}},
+		"a missing node":                         {cluster: web().Run(f.Deployment("api", 1), "n9"), want: expect{verdict: "probably safe", codes: codes(result.InputIncomplete)}},
+		"a pod without a status": {
+			cluster: web().Edit("web-0", func(pod *corev1.Pod) { pod.Status = corev1.PodStatus{} }),
+			want:    expect{verdict: "probably safe", codes: codes(result.InputIncomplete)},
+		},
+		"no pods at all": {
+			cluster: nodes("4").Add(f.With(f.Deployment("web", 2), func(d *appsv1.Deployment) { d.Status.ReadyReplicas = 2 })),
+			want:    expect{verdict: "probably safe", codes: codes(result.InputIncomplete)},
+		},
 		"a missing volume": {cluster: web(f.Claim("data")), want: expect{verdict: "probably safe", codes: codes(result.InputIncomplete)}},
 		"an unknown owner": {cluster: web().Edit("web-0", operator).Edit("web-1", operator), want: expect{verdict: "probably safe", codes: codes(result.NotModelled)}},
 		"an old cluster": {
 			cluster: web().Add(f.With(f.Node("n2", "4", "16Gi"), func(n *corev1.Node) { n.Status.NodeInfo.KubeletVersion = "v1.24.3" })),
 			want:    expect{verdict: "probably safe", codes: codes(result.NotModelled)},
 		},
+	})
+	t.Run("a dump that has no budgets", func(t *testing.T) {
+		snapshot := web().Snapshot()
+		snapshot.Findings = []result.Finding{{Code: result.InputIncomplete, Severity: result.Warning}}
+		p := must(plan.Drain(t.Context(), snapshot, plan.DrainOptions{Nodes: []string{"n1"}}))(t)
+		expect{verdict: "probably safe", codes: codes(result.InputIncomplete)}.check(t, p.Plan)
 	})
 	t.Run("a kind that may not be listed", func(t *testing.T) {
 		snapshot := web().Snapshot()

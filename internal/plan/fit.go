@@ -27,7 +27,7 @@ func Fit(ctx context.Context, snapshot *cluster.Snapshot, subject cluster.Object
 		return nil, err
 	}
 	f := &fitting{sim: w.newSim(ctx)}
-	if f.mould, err = w.mouldOf(subject); err != nil {
+	if f.mould, err = f.mouldOf(subject); err != nil {
 		return nil, err
 	}
 	f.pod = f.next()
@@ -58,24 +58,24 @@ func refusalFinding(owner ref.Object, refusal *admission.Refusal) result.Finding
 // mould makes the subject's nth new pod, from 1, as admission would.
 type mould func(n int) (*corev1.Pod, *admission.Refusal)
 
-func (w *world) mouldOf(subject cluster.Object) (mould, error) {
+func (f *fitting) mouldOf(subject cluster.Object) (mould, error) {
 	if pod, ok := subject.(*corev1.Pod); ok {
-		if w.snapshot.Pods.Get(pod.Namespace, pod.Name) == pod {
+		if f.snapshot.Pods.Get(pod.Namespace, pod.Name) == pod {
 			return func(int) (*corev1.Pod, *admission.Refusal) { return workload.Twin(pod), nil }, nil
 		}
-		return func(int) (*corev1.Pod, *admission.Refusal) { return admission.Admit(w.snapshot, pod) }, nil
+		return func(int) (*corev1.Pod, *admission.Refusal) { return admission.Admit(f.snapshot, pod) }, nil
 	}
-	update, ok := workload.Apply(w.snapshot, subject)
+	update, ok := workload.Apply(f.snapshot, subject)
 	if !ok || update.New.Ref.Kind == "DaemonSet" {
 		return nil, fmt.Errorf("%s has no replicas to count: name a Deployment, StatefulSet, ReplicaSet, Job, CronJob or Pod", ref.To(subject))
 	}
-	sibling := workload.Sibling(w.snapshot, update.New)
+	f.ownClaims = f.claimsOf(update.Owner, subject.GetName())
 	return func(n int) (*corev1.Pod, *admission.Refusal) {
 		name := fmt.Sprintf("%s-new-%d", subject.GetName(), n)
-		for _, claim := range workload.Claims(update.Owner, name) {
-			w.Scheduler.AddClaim(admission.Claim(w.snapshot, claim.Object))
+		for _, claim := range f.claimsOf(update.Owner, name) {
+			f.Scheduler.AddClaim(claim)
 		}
-		return workload.AdmitLike(w.snapshot, workload.NewPod(update.Owner, name), sibling)
+		return update.Admit(f.snapshot, workload.NewPod(update.Owner, name))
 	}, nil
 }
 
@@ -86,6 +86,8 @@ type fitting struct {
 	// pod is the first of them.
 	pod  *pod
 	made int
+	// ownClaims are like those that each of them brings.
+	ownClaims []*corev1.PersistentVolumeClaim
 }
 
 func (f *fitting) next() *pod {
@@ -111,6 +113,12 @@ func (f *fitting) countInto(fit *result.Fit) {
 	f.forgetHopeless()
 	if rivals := where(f.pending, func(other *corev1.Pod) bool { return !placeholder.Is(other) }); len(rivals) > 0 {
 		f.doubt("%s is Pending, and may take some of the room first", ref.To(rivals[0]))
+	}
+
+	for _, name := range scheduler.ClaimNames(f.pod.Pod) {
+		if f.snapshot.Claims.Get(f.pod.Namespace, name) != nil && f.attachesOnce(claimName{f.pod.Namespace, name}) {
+			f.doubt("its pods share ReadWriteOnce claim %s, so only those on one node can start", name)
+		}
 	}
 
 	fit.Free, fit.LimitedBy = f.room()
@@ -172,7 +180,7 @@ func (f *fitting) doubtPlaceholders(placeholders, victims []*corev1.Pod) {
 // quotaFor returns how many of so many pods the quotas admit, and the refusal of the next if there is one.
 func (f *fitting) quotaFor(wanted int) (int, *admission.Refusal) {
 	for admitted := range max(1, wanted) {
-		if refusal := f.quotas.Charge(f.pod.Pod); refusal != nil {
+		if refusal := f.charge(f.pod.Pod, f.ownClaims); refusal != nil {
 			return admitted, refusal
 		}
 	}

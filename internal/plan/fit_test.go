@@ -35,6 +35,7 @@ func TestFit(t *testing.T) {
 			nodes("4").Run(f.Deployment("spare", 1, cpu("1"), f.Class("spare"), f.Pause()), "n1").Run(f.Deployment("batch", 2, cpu("1")), "n1", "n1"),
 			web(cpu("1"), f.Class("high")), "1 2 4", "cpu",
 		},
+		"a quota on storage":       {storageFor("25Gi"), database(1, "10Gi"), "2 2 2?", "quota default/disks"},
 		"pod slots":                {nodes("4"), web(cpu("1m")), "110 110 110", "pod slots"},
 		"one a node":               {nodes("4", "4"), web(f.HostPort(80)), "2 2 2", "one pod a node"},
 		"one a zone":               {nodes("4", "4").Add(f.Node("n3", "4", "1Gi", f.Zone("z1"))), web(f.Avoids("web", zone)), "2 2 2", "anti-affinity"},

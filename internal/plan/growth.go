@@ -42,6 +42,9 @@ func (w *world) grow(g growth) (undo func()) {
 
 // growthFor returns copies of one node with which no replica lacks room, or nil if it finds none.
 func (w *world) growthFor(ctx context.Context, sc scenario, played *sim, favoured []string, lacks func(*replica) bool) (*growth, error) {
+	if slices.ContainsFunc(played.replicas, (*replica).stranded) {
+		return nil, nil
+	}
 	if !slices.ContainsFunc(played.replicas, lacks) {
 		return &growth{}, nil
 	}

@@ -44,6 +44,10 @@ func (s *sim) reportHomeless() {
 	for _, group := range s.alike(result.Pending) {
 		f := about(group, result.NoRoom, result.Error, result.Harmful)
 		f.Message = fmt.Sprintf("%s %s nowhere: %s.", subject(group), words.Agree(len(group), "fits", "fit"), group[0].Reason)
+		if group[0].stranded() {
+			f.Message = fmt.Sprintf("%s cannot start on another node: %s.", subject(group), group[0].Reason)
+			f.Remedy = "Give each pod its own claim, or keep them on one node with a podAffinity. A single replica needs the Recreate strategy."
+		}
 		if job := group[0].Until; !job.IsZero() {
 			f.Message += fmt.Sprintf(" Room comes back when Job %s ends.", job.Short())
 		}
@@ -122,7 +126,8 @@ func (s *sim) reportPlaceholders(first *pod, victims, preemptors []*replica) {
 // reportStopped names the pods whose end is a loss in itself.
 func (s *sim) reportStopped() {
 	stopped := where(s.replicas, func(r *replica) bool {
-		return !r.excused && r.From != nil && r.first.phase >= stopping && cluster.Active(r.first.Pod) && r.Action != result.Remove
+		return !r.excused && r.From != nil && r.first.phase >= stopping && cluster.Active(r.first.Pod) &&
+			(r.Action != result.Remove || r.Workload.Kind == "Job")
 	})
 	for _, group := range groupBy(stopped, func(r *replica) ref.Object { return r.Workload }) {
 		r := group[0]

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
@@ -117,4 +118,17 @@ func must[T any](value T, err error) func(*testing.T) T {
 func crashLooping(pod *corev1.Pod) {
 	pod.Status.Conditions = nil
 	pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "main", RestartCount: 9}}
+}
+
+// refusing has the ReplicaSet of the cluster's one Deployment want one more pod, and fail to create it.
+func refusing(c *f.Cluster) *f.Cluster {
+	deployment, set := c.Snapshot().Deployments[0], c.Snapshot().ReplicaSets[0]
+	set.Spec.Replicas = new(*set.Spec.Replicas + 1)
+	set.Status.Conditions = []appsv1.ReplicaSetCondition{{Type: appsv1.ReplicaSetReplicaFailure, Status: corev1.ConditionTrue, Reason: "FailedCreate"}}
+	deployment.Status.Conditions = []appsv1.DeploymentCondition{{Type: appsv1.DeploymentReplicaFailure, Status: corev1.ConditionTrue, Reason: "FailedCreate"}}
+	return c
+}
+
+func deadNode(name string) *corev1.Node {
+	return f.With(f.Node(name, "4", "16Gi"), func(n *corev1.Node) { n.Status.Conditions[0].Status = corev1.ConditionUnknown })
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/ref"
@@ -69,7 +70,7 @@ func (l *loss) strike(s *sim) {
 		if cluster.Active(r.first.Pod) || afterExit {
 			s.move(r.first, true)
 		}
-		if afterExit && r.current != nil && !r.excused {
+		if (afterExit || staysOnDeadNode(r.first.Pod)) && r.current != nil && !r.excused {
 			waiting = append(waiting, r)
 		}
 	}
@@ -79,6 +80,41 @@ func (l *loss) strike(s *sim) {
 		f.Remedy = "Make sure that something deletes a dead machine's Node, as a cloud's controller does."
 		s.report(f, true)
 	}
+	l.reportControlPlane(s)
+}
+
+// staysOnDeadNode reports whether the pod tolerates an unreachable node for ever, so that nothing evicts it.
+func staysOnDeadNode(pod *corev1.Pod) bool {
+	matching := where(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
+		return (t.Key == "" || t.Key == corev1.TaintNodeUnreachable) && (t.Effect == "" || t.Effect == corev1.TaintEffectNoExecute)
+	})
+	return len(matching) > 0 && matching[0].TolerationSeconds == nil
+}
+
+// reportControlPlane takes etcd to run on the control plane's nodes, as it does by default, and so to need most of them.
+func (l *loss) reportControlPlane(s *sim) {
+	lost := where(l.nodes, func(name string) bool { return controlPlane(s.snapshot.Node(name)) })
+	if len(lost) == 0 {
+		return
+	}
+	all := len(where(s.snapshot.Nodes, controlPlane))
+	if 2*len(lost) < all {
+		return
+	}
+	f := result.Finding{
+		Code: result.Outage, Severity: result.Error, Verdict: result.Disruptive,
+		Message: fmt.Sprintf("The control plane loses %d of %s. Without a majority of etcd it is down, and no pod is re-created until it is back.", len(lost), words.Count(all, "node")),
+		Remedy:  "Run three control plane nodes, in three zones.",
+	}
+	for _, name := range lost {
+		f.Objects = append(f.Objects, ref.Node(name))
+	}
+	s.report(f, true)
+	s.risk(result.Harmful, "the plan counts on the control plane coming back")
+}
+
+func controlPlane(node *corev1.Node) bool {
+	return metav1.HasLabel(node.ObjectMeta, "node-role.kubernetes.io/control-plane") || metav1.HasLabel(node.ObjectMeta, "node-role.kubernetes.io/master")
 }
 
 // review has nothing to add: every pod goes at once, and nothing can hold one.

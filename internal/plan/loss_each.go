@@ -120,7 +120,7 @@ func (w *world) judgeQuickly(ctx context.Context, l *loss) (*sim, error) {
 		if !fits && problem.NeverFits() {
 			s.floor, s.Scheduler.Hasty = result.Harmful, s.Scheduler.NodeCount() > scheduler.SampledAbove
 		}
-		if fits {
+		if fits && !slices.ContainsFunc(s.queue, s.sharesDisk) {
 			s.supposePlaced()
 		} else {
 			s.settle()

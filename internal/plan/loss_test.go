@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
 
 	f "github.com/slackwater-dev/slackwater/internal/fixture"
 	"github.com/slackwater-dev/slackwater/internal/plan"
@@ -13,6 +14,9 @@ import (
 
 func TestLoss(t *testing.T) {
 	disk, claim := f.ZonalDisk("data", "z1")
+	master := func(name string) *corev1.Node {
+		return f.Node(name, "4", "16Gi", f.NodeLabel("node-role.kubernetes.io/control-plane", ""))
+	}
 	for name, c := range map[string]struct {
 		cluster *f.Cluster
 		model   plan.Model
@@ -33,6 +37,20 @@ func TestLoss(t *testing.T) {
 		"a StatefulSet waits for the Node to be deleted": {
 			cluster: nodes("4", "4").Run(f.StatefulSet("db", 2), "n1", "n2"),
 			want:    expect{verdict: "safe", codes: codes(result.WaitsForNode)},
+		},
+		"and so does a pod that tolerates every taint": {
+			cluster: nodes("4", "4").Run(f.Deployment("web", 2, f.Tolerates("")), "n1", "n2"),
+			want:    expect{verdict: "safe", codes: codes(result.WaitsForNode)},
+		},
+		"the only control plane node": {
+			cluster: nodes("4", "4").Add(master("n1")),
+			want:    expect{verdict: "probably disruptive", codes: codes(result.Outage), says: []string{"loses 1 of 1 node"}},
+		},
+		"one of three": {cluster: nodes().Add(master("n1"), master("n2"), master("n3")), want: expect{verdict: "safe"}},
+		"which pods a scale-down leaves is a tie": {
+			cluster: nodes("4", "4").Run(f.Deployment("web", 2), "n1", "n2"),
+			model:   applying(f.Deployment("web", 1)),
+			want:    expect{verdict: "probably safe"},
 		},
 		"a zonal volume cannot follow": {
 			cluster: nodes("4", "4").Add(disk, claim).Run(f.StatefulSet("db", 1, f.Claim("data")), "n1"),

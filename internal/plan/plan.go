@@ -83,6 +83,7 @@ type world struct {
 	// These are filled on first use.
 	shortfalls  map[string][]shortfall
 	idle        []*corev1.Pod
+	users       map[claimName][]*corev1.Pod
 	readyBefore map[ref.Object]int
 }
 

@@ -5,6 +5,10 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/admission"
+	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/proof"
 	"github.com/slackwater-dev/slackwater/internal/result"
 )
@@ -39,7 +43,9 @@ func (s *sim) quotaRace(pods []*pod) result.Verdict {
 	frees := slices.ContainsFunc(s.leavers, func(l proof.Leaver) bool { return l.Pod.Namespace == pods[0].Namespace })
 	worst := result.Safe
 	switch {
-	case !some(func(p *pod) bool { return p.replica.Workload != pods[0].replica.Workload || p.replica.Workload.Kind == "Pod" }):
+	case !some(func(p *pod) bool {
+		return p.replica.Workload != pods[0].replica.Workload || p.replica.Workload.Kind == "Pod"
+	}):
 		// One controller alone only has to wait. A bare pod has no second try.
 	case does(result.Surge):
 		worst = result.Blocked
@@ -67,10 +73,28 @@ func (s *sim) quotaHoldsAll(pods []*pod) bool {
 // a replacement for what its predecessor frees.
 func (s *sim) riskShortfalls(namespace string) {
 	for _, short := range s.shortOfPods(namespace) {
-		if !slices.ContainsFunc(s.replicas, func(r *replica) bool { return r.Action == result.Create && r.Workload == short.name }) {
-			s.risk(result.Harmful, "%s lacks pods, and may take quota that comes free", short.name)
+		if !slices.ContainsFunc(s.replicas, func(r *replica) bool { return r.Action == result.Create && r.Workload == short.owner.Ref }) {
+			s.risk(result.Harmful, "%s lacks pods, and may take quota that comes free", short.owner.Ref)
 		}
 	}
 }
 
-func (p *pod) overQuota() bool { return p.phase == refused && p.refusal.Code == result.QuotaExceeded }
+// charge books a pod after its new claims, and stops at the first refusal. The scheduler's journal undoes it.
+func (w *world) charge(pod *corev1.Pod, claims []*corev1.PersistentVolumeClaim) *admission.Refusal {
+	for _, claim := range claims {
+		if refusal := w.book(claim); refusal != nil {
+			return refusal
+		}
+	}
+	return w.book(pod)
+}
+
+func (w *world) book(o cluster.Object) *admission.Refusal {
+	refusal := w.quotas.Charge(o)
+	if refusal == nil {
+		w.Scheduler.OnUndo(func() { w.quotas.Release(o) })
+	}
+	return refusal
+}
+
+func (p *pod) overQuota() bool { return p.phase == refused && !p.barred }

@@ -52,7 +52,7 @@ func (s *sim) successor(old *pod, replacement workload.Replacement) *pod {
 	next.sickly = old.sickly || old.serial == 0 && workload.Failing(s.snapshot, old.Pod)
 	if replacement.Guess != "" {
 		code := result.NotModelled
-		if cluster.BuiltIn(cluster.ControllerOf(old.Pod)) {
+		if replacement.Unread {
 			code = result.InputIncomplete
 		}
 		s.blindTo(code, old.replica, replacement.Guess)

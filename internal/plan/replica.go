@@ -31,6 +31,8 @@ func (r *replica) homeless() bool {
 	return !r.excused && r.current != nil && r.current.phase == queued
 }
 
+func (r *replica) stranded() bool { return !r.excused && r.current.bound() && r.current.stranded != "" }
+
 // crowded reports whether it counts, and found no free room.
 func (r *replica) crowded() bool { return r.homeless() || !r.excused && r.preempts }
 
@@ -60,6 +62,10 @@ type pod struct {
 	unbound *corev1.Pod
 	shape   scheduler.Shape
 	refusal *admission.Refusal
+	// barred pods are refused for something other than their own share of a quota, and so for good.
+	barred bool
+	// stranded says why a bound pod cannot start.
+	stranded string
 	// next is the replacement that waits for this pod to be gone.
 	next *pod
 	// sickly pods never become Ready, since the one that they replace never did.

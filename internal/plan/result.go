@@ -11,7 +11,7 @@ import (
 // result writes a concluded play as a plan. More is nil if no nodes would help.
 func (s *sim) result(title string, more *growth) *result.Plan {
 	for i, f := range s.found {
-		if f.Code == result.NoRoom {
+		if f.Code == result.NoRoom && f.Remedy == "" {
 			s.found[i].Remedy = more.remedy()
 		}
 	}

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -20,7 +21,7 @@ func (c change) rollout(s *sim) rollout {
 	if c.pod != nil {
 		return &barePod{manifest: c.pod}
 	}
-	f := &factory{Update: c.Update, sibling: workload.Sibling(s.snapshot, c.New)}
+	f := &factory{Update: c.Update}
 	switch o := c.New.Object.(type) {
 	case *appsv1.StatefulSet:
 		return newStatefulRollout(s, f, o)
@@ -34,9 +35,7 @@ func (c change) rollout(s *sim) rollout {
 // factory creates and removes the pods of one workload.
 type factory struct {
 	workload.Update
-	// sibling shows what webhooks add. It may be nil.
-	sibling *corev1.Pod
-	made    int
+	made int
 }
 
 // create makes a pod from an owner's template. Finish may change it before admission.
@@ -50,7 +49,7 @@ func (f *factory) create(s *sim, owner cluster.Workload, name string, finish fun
 	if finish != nil {
 		finish(submitted)
 	}
-	admitted, refusal := workload.AdmitLike(s.snapshot, submitted, f.sibling)
+	admitted, refusal := f.Admit(s.snapshot, submitted)
 	return s.create(row, admitted, refusal)
 }
 
@@ -121,7 +120,10 @@ func newScaledRollout(s *sim, f *factory) *scaledRollout {
 		name = f.Owner.Ref
 	case *batchv1.Job:
 		if f.Old != nil {
-			return &scaledRollout{factory: f} // It runs or has run, and applying it again starts nothing.
+			if workload.JobPods(&f.Old.Object.(*batchv1.Job).Spec) == r.wanted {
+				return &scaledRollout{factory: f} // It runs or has run, and applying it again starts nothing.
+			}
+			r.wanted = wantedPods(f.New)
 		}
 	case *appsv1.Deployment:
 		r.maxSurge, r.maxUnavailable = workload.Pace(o)
@@ -179,7 +181,7 @@ func (r *scaledRollout) advance(s *sim) bool {
 	return true
 }
 
-// shrink removes pods in a ReplicaSet's order: unbound, unready, on a node with siblings, and new.
+// shrink removes pods in a ReplicaSet's order: unbound, unready, cheap to delete, on a node with siblings, and new.
 func (r *scaledRollout) shrink(s *sim, replicas *[]*replica, count int, reason string) {
 	if count = min(count, len(*replicas)); count <= 0 {
 		return
@@ -197,7 +199,8 @@ func (r *scaledRollout) shrink(s *sim, replicas *[]*replica, count int, reason s
 		case !p.serving():
 			return []int64{1}
 		default:
-			return []int64{2, -int64(siblings[p.Spec.NodeName]), -cluster.PodCondition(p.Pod, corev1.PodReady).LastTransitionTime.Unix()}
+			cost, _ := strconv.ParseInt(p.Annotations[corev1.PodDeletionCost], 10, 32) // Without one it is 0.
+			return []int64{2, cost, -int64(siblings[p.Spec.NodeName]), -cluster.PodCondition(p.Pod, corev1.PodReady).LastTransitionTime.Unix()}
 		}
 	}
 	slices.SortStableFunc(*replicas, func(a, b *replica) int { return slices.Compare(rank(a), rank(b)) })

@@ -56,7 +56,7 @@ func newStatefulRollout(s *sim, f *factory, set *appsv1.StatefulSet) *slotRollou
 
 func newDaemonRollout(s *sim, f *factory, set *appsv1.DaemonSet) *slotRollout {
 	r := &slotRollout{}
-	example, _ := workload.AdmitLike(s.snapshot, workload.NewPod(f.Owner, set.Name), nil)
+	example, _ := f.Admit(s.snapshot, workload.NewPod(f.Owner, set.Name))
 	holders := map[string]*replica{}
 	for node := range s.Scheduler.Nodes() {
 		for _, object := range s.Scheduler.PodsOn(node.Name) {

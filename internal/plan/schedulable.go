@@ -10,8 +10,10 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/slackwater-dev/slackwater/internal/admission"
+	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/ref"
 	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/scheduler"
 	"github.com/slackwater-dev/slackwater/internal/workload"
 )
 
@@ -26,6 +28,9 @@ func (s *sim) makeSchedulable(p *pod) {
 		s.blindTo(result.NotModelled, r, fmt.Sprintf("%s claims devices, which are not modelled", r.Workload))
 		spec.ResourceClaims = nil
 	}
+	if spec.SchedulingGroup != nil {
+		s.blindTo(result.NotModelled, r, fmt.Sprintf("%s is scheduled as a group, which is not modelled", r.Workload))
+	}
 	if spec.NodeName != "" {
 		// It skips the scheduler. The kubelet checks room, but neither cordons nor NoSchedule taints.
 		spec.Affinity = spec.Affinity.DeepCopy()
@@ -34,9 +39,7 @@ func (s *sim) makeSchedulable(p *pod) {
 		spec.NodeName, spec.PreemptionPolicy = "", new(corev1.PreemptNever)
 	}
 	if owner, found := s.snapshot.OwnerOf(p.Pod); found && r.From == nil {
-		for _, claim := range workload.Claims(owner, p.Name) {
-			s.addClaim(claim.Object)
-		}
+		s.createClaims(p, owner)
 	}
 	var volumes []corev1.Volume
 	for _, volume := range spec.Volumes {
@@ -48,19 +51,41 @@ func (s *sim) makeSchedulable(p *pod) {
 		}
 	}
 	spec.Volumes = volumes
+	for _, name := range scheduler.ClaimNames(p.Pod) {
+		claim := claimName{p.Namespace, name}
+		s.newUsers[claim] = append(s.newUsers[claim], p)
+	}
+}
+
+// createClaims does what a StatefulSet does before it creates a pod. If a claim is refused, so is the pod.
+func (s *sim) createClaims(p *pod, owner cluster.Workload) {
+	for _, claim := range s.claimsOf(owner, p.Name) {
+		if p.refusal == nil && s.Scheduler.Claim(claim.Namespace, claim.Name) == nil {
+			p.refusal = s.book(claim)
+		}
+		s.addClaim(claim)
+	}
+}
+
+// claimsOf returns the claims of a StatefulSet's pod as the API server would store them.
+func (w *world) claimsOf(owner cluster.Workload, pod string) []*corev1.PersistentVolumeClaim {
+	var claims []*corev1.PersistentVolumeClaim
+	for _, claim := range workload.Claims(owner, pod) {
+		claims = append(claims, admission.Claim(w.snapshot, claim.Object))
+	}
+	return claims
 }
 
 // claimFor creates the claim of an ephemeral volume, which each pod gets afresh.
 func (s *sim) claimFor(p *pod, volume corev1.Volume) corev1.Volume {
 	claim := &corev1.PersistentVolumeClaim{Spec: *volume.Ephemeral.VolumeClaimTemplate.Spec.DeepCopy()}
 	claim.Namespace, claim.Name = p.Namespace, fmt.Sprintf("%s-%s", p.UID, volume.Name)
-	s.addClaim(claim)
+	s.addClaim(admission.Claim(s.snapshot, claim))
 	volume.VolumeSource = corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name}}
 	return volume
 }
 
 func (s *sim) addClaim(claim *corev1.PersistentVolumeClaim) {
-	claim = admission.Claim(s.snapshot, claim)
 	s.claims = append(s.claims, claim)
 	s.Scheduler.AddClaim(claim)
 }
@@ -81,6 +106,8 @@ func (s *sim) canFollow(r *replica, namespace, name string) bool {
 	case claim.Spec.VolumeName != "":
 		return s.snapshot.Volumes.Get("", claim.Spec.VolumeName) != nil ||
 			assume(result.InputIncomplete, fmt.Sprintf("PersistentVolume/%s is not in the input", claim.Spec.VolumeName))
+	case claim.Status.Phase == corev1.ClaimPending && !claim.CreationTimestamp.IsZero() && listsStorage:
+		return true // It really has no volume yet, and the scheduler says whether that matters.
 	case !listsStorage:
 		return assume(result.InputIncomplete, "the input has no StorageClass")
 	}

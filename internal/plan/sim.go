@@ -38,6 +38,8 @@ type sim struct {
 	arrivals []*pod
 	leavers  []proof.Leaver
 	claims   []*corev1.PersistentVolumeClaim
+	// newUsers has the new pods that mount each claim.
+	newUsers map[claimName][]*pod
 
 	jobs map[ref.Object]*jobState
 	tally
@@ -46,7 +48,7 @@ type sim struct {
 
 func (w *world) newSim(ctx context.Context) *sim {
 	return &sim{
-		world: w, ctx: ctx, pods: map[types.UID]*pod{}, jobs: map[ref.Object]*jobState{},
+		world: w, ctx: ctx, pods: map[types.UID]*pod{}, jobs: map[ref.Object]*jobState{}, newUsers: map[claimName][]*pod{},
 		tally: newTally(), verdicts: verdicts{floor: result.VerdictOf(w.findings)},
 	}
 }
@@ -92,23 +94,22 @@ func (s *sim) conceive(r *replica, admitted *corev1.Pod, refusal *admission.Refu
 	p := &pod{Pod: &object, replica: r, serial: len(s.pods) + 1, refusal: refusal}
 	s.pods[object.UID], r.current = p, p
 	s.makeSchedulable(p)
-	p.unbound, p.shape = p.Pod, scheduler.ShapeOf(p.Pod)
+	p.unbound, p.shape, p.barred = p.Pod, scheduler.ShapeOf(p.Pod), p.refusal != nil
 	return p
 }
 
 // submit sends a new pod to the API server. Only a controller tries again when quota comes free.
 func (s *sim) submit(p *pod) {
 	p.phase = refused
-	if p.refusal != nil && p.refusal.Code != result.QuotaExceeded {
+	if p.barred {
 		return
 	}
-	if p.refusal = s.quotas.Charge(p.Pod); p.refusal != nil {
+	if p.refusal = s.book(p.unbound); p.refusal != nil {
 		if !cluster.ControllerOf(p.Pod).IsZero() {
 			s.overQuota = append(s.overQuota, p)
 		}
 		return
 	}
-	s.Scheduler.OnUndo(func() { s.quotas.Release(p.unbound) })
 	p.phase, s.queue = queued, append(s.queue, p)
 	if p.direct {
 		s.arrivals = append(s.arrivals, p)
@@ -174,6 +175,10 @@ func (s *sim) settle() {
 func (s *sim) becomeReady() bool {
 	started := where(take(&s.starting), func(p *pod) bool { return p.phase == starting })
 	for _, p := range started {
+		if p.stranded = s.attach(p); p.stranded != "" {
+			p.phase = up
+			continue
+		}
 		running := *p.Pod
 		running.Status.Phase = corev1.PodRunning
 		if !p.sickly {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -105,31 +106,30 @@ func (q *inquiry) explainPending(object *corev1.Pod) result.WhyPod {
 // explainRefusal returns one row, or none if the workload's next pod would be admitted.
 func (q *inquiry) explainRefusal(short shortfall) []result.WhyPod {
 	pod, refusal := workload.AdmitLike(q.snapshot, short.next, short.sibling)
-	if refusal == nil {
-		refusal = q.quotaRefuses(pod)
-	}
-	if refusal == nil {
+	claims := where(q.claimsOf(short.owner, pod.Name), func(c *corev1.PersistentVolumeClaim) bool { return q.Scheduler.Claim(c.Namespace, c.Name) == nil })
+	if refusal = cmp.Or(refusal, q.quotaRefuses(pod, claims), workload.ReportedRefusal(short.owner)); refusal == nil {
 		return nil
 	}
-	q.report(refusalFinding(short.name, refusal), true)
+	q.report(refusalFinding(short.owner.Ref, refusal), true)
 	row := result.WhyPod{
-		Pod: ref.Pod(pod.Namespace, short.name.Name+"-new-1"), Workload: short.name, Placeholder: placeholder.Is(pod), Outcome: result.Refused,
+		Pod: ref.Pod(pod.Namespace, short.owner.Ref.Name+"-new-1"), Workload: short.owner.Ref, Placeholder: placeholder.Is(pod), Outcome: result.Refused,
 		Reason:       fmt.Sprintf("%s cannot be created: %s", words.Count(short.missing, "pod"), refusal.Reason),
 		RequestsFrom: result.List(cluster.RequestsFrom(pod)), Fixes: []result.Fix{},
 	}
 	if refusal.Code == result.QuotaExceeded {
+		defer q.Scheduler.Mark()()
+		for _, claim := range claims {
+			q.Scheduler.AddClaim(claim) // Conceiving the pod then books none.
+		}
 		pod = q.conceive(q.newReplica(row.Pod, pod), pod, nil).Pod
-		row.Fixes = result.List(q.lowerRequests(pod, func(smaller *corev1.Pod) bool { return q.quotaRefuses(smaller) == nil }))
+		row.Fixes = result.List(q.lowerRequests(pod, func(smaller *corev1.Pod) bool { return q.quotaRefuses(smaller, claims) == nil }))
 	}
 	return []result.WhyPod{row}
 }
 
-func (q *inquiry) quotaRefuses(pod *corev1.Pod) *admission.Refusal {
-	refusal := q.quotas.Charge(pod)
-	if refusal == nil {
-		q.quotas.Release(pod)
-	}
-	return refusal
+func (q *inquiry) quotaRefuses(pod *corev1.Pod, claims []*corev1.PersistentVolumeClaim) *admission.Refusal {
+	defer q.Scheduler.Mark()()
+	return q.charge(pod, claims)
 }
 
 func refsTo(pods []*corev1.Pod) []ref.Object {

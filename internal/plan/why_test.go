@@ -6,6 +6,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	f "github.com/slackwater-dev/slackwater/internal/fixture"
@@ -16,6 +18,8 @@ func TestWhy(t *testing.T) {
 	waiting := func(c *f.Cluster, options ...f.PodOption) *f.Cluster {
 		return c.Run(f.Deployment("web", 1, options...), "")
 	}
+	unbound := newClaim("1Gi")
+	unbound.CreationTimestamp, unbound.Status.Phase = metav1.NewTime(f.Now), corev1.ClaimPending
 	for name, c := range map[string]struct {
 		cluster *f.Cluster
 		reason  string
@@ -34,7 +38,7 @@ func TestWhy(t *testing.T) {
 		"a cordon": {
 			waiting(nodes().Add(cluster.Cordoned(f.Node("n1", "4", "16Gi")))), "1 node cordoned", []string{"uncordon  n1", "add-nodes 1 n1"},
 		},
-		"a selector": {waiting(nodes("4"), f.NodeSelector("disk", "ssd")), "outside its node selector", []string{"relax-constraint nodeSelector n1"}},
+		"a selector": {waiting(nodes("4"), f.NodeSelector("disk", "ssd")), "outside its node selector disk=ssd", []string{"relax-constraint nodeSelector n1"}},
 		"anti-affinity": {
 			nodes("4").Run(f.Deployment("web", 2, f.Avoids("web", zone)), "n1", ""), "ruled out by anti-affinity", []string{"raise-priority 1 n1"},
 		},
@@ -43,7 +47,15 @@ func TestWhy(t *testing.T) {
 			nodes("4").Add(f.Quota("cpu", corev1.ResourceRequestsCPU, "1500m")).Run(f.Deployment("web", 2, cpu("1")), "n1"),
 			"1 pod cannot be created: quota default/cpu is spent", []string{"lower-request 500m n1"},
 		},
-		"a missing class": {nodes("4").Run(f.Deployment("web", 2, f.Class("typo"))), "2 pods cannot be created: PriorityClass typo does not exist", nil},
+		"a spent quota on storage": {storageFor("5Gi").Add(database(1, "10Gi")), "10Gi requests.storage wanted", nil},
+		"a webhook refuses a rollout's pods": {
+			refusing(nodes("4").Run(f.Deployment("web", 1), "n1")), "1 pod cannot be created: its controller reports", nil,
+		},
+		"a provisioner that does not answer": {
+			waiting(nodes("4").Add(diskClass(storagev1.VolumeBindingImmediate), unbound), f.Claim("data")), "claim data waits for " + f.Driver, nil,
+		},
+		"a missing StorageClass": {waiting(oneDisk("4").Add(newClaim("1Gi")), f.Claim("data")), "StorageClass disk does not exist", nil},
+		"a missing class":        {nodes("4").Run(f.Deployment("web", 2, f.Class("typo"))), "2 pods cannot be created: PriorityClass typo does not exist", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			why := must(plan.Why(t.Context(), c.cluster.Snapshot(), plan.Scope{}, plan.Model{}))(t)

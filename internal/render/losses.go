@@ -35,7 +35,7 @@ func (p *Printer) Losses(report *result.LossReport) {
 	if hidden > 0 {
 		p.Linef(Faint, "Losing any of the other %d is safe.", hidden)
 	}
-	if report.Verdict > result.Safe {
+	if report.Verdict > result.Safe || !report.Certain {
 		p.Linef(Faint, "For the detail, plan the loss of one: plan loss NODE, or plan loss -l LABEL=VALUE.")
 	}
 }

@@ -8,9 +8,12 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/component-helpers/storage/volume"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/interpodaffinity"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
+	"k8s.io/utils/ptr"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/words"
@@ -20,7 +23,7 @@ import (
 func (a *Attempt) Explain() string {
 	s := a.scheduler
 	if a.refusal != nil {
-		return a.refusal.Message()
+		return cmp.Or(a.awaitedClaim(), a.refusal.Message())
 	}
 	if len(s.nodes) == 0 {
 		return "no node is left"
@@ -56,6 +59,29 @@ func (a *Attempt) Explain() string {
 	return strings.Join(parts, "; ")
 }
 
+// awaitedClaim explains a refusal for a claim that must have its volume before its pod gets a node. Upstream does not name it.
+func (a *Attempt) awaitedClaim() string {
+	if a.refusal.Plugin() != names.VolumeBinding {
+		return ""
+	}
+	for _, name := range ClaimNames(a.pod) {
+		claim := a.scheduler.Claim(a.pod.Namespace, name)
+		if claim == nil || claim.Spec.VolumeName != "" {
+			continue
+		}
+		className := volume.GetPersistentVolumeClaimClass(claim)
+		switch class := a.scheduler.snapshot.StorageClasses.Get("", className); {
+		case className == "":
+			return fmt.Sprintf("claim %s has no volume, and no StorageClass to make one", name)
+		case class == nil:
+			return fmt.Sprintf("claim %s has no volume, and its StorageClass %s does not exist", name, className)
+		case ptr.Deref(class.VolumeBindingMode, "") != storagev1.VolumeBindingWaitForFirstConsumer:
+			return fmt.Sprintf("claim %s waits for %s to make its volume", name, class.Provisioner)
+		}
+	}
+	return ""
+}
+
 // shortage names the best offer. Where nodes are short of different things, it
 // is the best among those short of this one.
 func (a *Attempt) shortage(resource corev1.ResourceName, node string, oneOfSeveral bool) string {
@@ -77,6 +103,11 @@ func (a *Attempt) obstacle(node *corev1.Node, status *fwk.Status) string {
 	case names.TaintToleration:
 		return "tainted " + cluster.Untolerated(a.pod, node)[0].ToString()
 	case names.NodeAffinity, names.NodeName:
+		for _, key := range slices.Sorted(maps.Keys(a.pod.Spec.NodeSelector)) {
+			if wanted := a.pod.Spec.NodeSelector[key]; node.Labels[key] != wanted {
+				return fmt.Sprintf("outside its node selector %s=%s", key, wanted)
+			}
+		}
 		return "outside its node selector or affinity"
 	case names.NodePorts:
 		return "with its host port taken"

@@ -1,11 +1,13 @@
 package workload
 
 import (
+	"cmp"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
@@ -16,17 +18,46 @@ import (
 // AdmitLike admits a pod made from a template, with what webhooks added to a
 // running sibling: they will do so again. The sibling may be nil.
 func AdmitLike(snapshot *cluster.Snapshot, submitted, sibling *corev1.Pod) (*corev1.Pod, *admission.Refusal) {
-	if sibling == nil {
+	return precedentOf(snapshot, sibling).admit(snapshot, submitted)
+}
+
+// precedent is a running pod, and what its controller submitted. Either may be nil.
+type precedent struct{ running, submitted *corev1.Pod }
+
+// precedentOf knows what was submitted only where it is sure that the owner's template has not changed since.
+func precedentOf(snapshot *cluster.Snapshot, pod *corev1.Pod) precedent {
+	if pod == nil {
+		return precedent{}
+	}
+	owner, unchanged := snapshot.OwnerOf(pod)
+	switch o := owner.Object.(type) {
+	case *appsv1.ReplicaSet:
+		// A Deployment, or an operator's stand-in for one, makes a new set for each template.
+		unchanged = unchanged && !cluster.ControllerOf(o).IsZero()
+	case *appsv1.StatefulSet:
+		unchanged = unchanged && o.Status.UpdateRevision != "" && pod.Labels[appsv1.StatefulSetRevisionLabel] == o.Status.UpdateRevision
+	default:
+		unchanged = unchanged && owner.Ref.Kind == "Job"
+	}
+	if !unchanged {
+		return precedent{running: pod}
+	}
+	return precedent{pod, NewPod(owner, pod.Name)}
+}
+
+func (p precedent) admit(snapshot *cluster.Snapshot, submitted *corev1.Pod) (*corev1.Pod, *admission.Refusal) {
+	if p.running == nil {
 		return admission.Admit(snapshot, submitted)
 	}
-	pod, running := submitted.DeepCopy(), sibling.Spec.DeepCopy()
-	origin, known := originOf(snapshot, sibling)
-	if !known {
-		// What the sibling has beyond the template may be from an older
-		// template. Keep only what errs towards needing more room.
-		origin = &submitted.Spec
+	// Of a pod whose origin is unknown, what it has beyond the template may be
+	// from an older one. Keep only what errs towards needing more room.
+	known, from := p.submitted != nil, cmp.Or(p.submitted, submitted)
+	pod, running, origin := submitted.DeepCopy(), p.running.Spec.DeepCopy(), &from.Spec
+	for key, value := range p.running.Labels {
+		if _, stated := from.Labels[key]; !stated && !metav1.HasLabel(pod.ObjectMeta, key) {
+			metav1.SetMetaDataLabel(&pod.ObjectMeta, key, value)
+		}
 	}
-	pod.Labels = labels.Merge(sibling.Labels, pod.Labels)
 	pod.Spec.InitContainers = keepContainers(pod.Spec.InitContainers, running.InitContainers, origin.InitContainers)
 	pod.Spec.Containers = keepContainers(pod.Spec.Containers, running.Containers, origin.Containers)
 	if known {
@@ -39,24 +70,6 @@ func AdmitLike(snapshot *cluster.Snapshot, submitted, sibling *corev1.Pod) (*cor
 		keepRequests(pod.Spec.Containers, running.Containers, origin.Containers)
 	}
 	return pod, refusal
-}
-
-// originOf returns the template that a running pod was made from, where it is
-// sure that the owner's has not changed since.
-func originOf(snapshot *cluster.Snapshot, pod *corev1.Pod) (*corev1.PodSpec, bool) {
-	owner, found := snapshot.OwnerOf(pod)
-	if !found {
-		return nil, false
-	}
-	switch o := owner.Object.(type) {
-	case *appsv1.ReplicaSet:
-		found = cluster.ControllerOf(o).Kind == "Deployment"
-	case *appsv1.StatefulSet:
-		found = o.Status.UpdateRevision != "" && pod.Labels[appsv1.StatefulSetRevisionLabel] == o.Status.UpdateRevision
-	default:
-		found = owner.Ref.Kind == "Job"
-	}
-	return &NewPod(owner, pod.Name).Spec, found
 }
 
 func named(containers []corev1.Container, name string) int {

@@ -8,8 +8,10 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 )
@@ -32,6 +34,9 @@ func NewPod(w cluster.Workload, name string) *corev1.Pod {
 		}
 	case "DaemonSet":
 		tolerateAsDaemon(&pod.Spec)
+	case "Job":
+		// The API server adds these to the template, and rules that keep a Job's pods apart select them.
+		pod.Labels = labels.Merge(labels.Set{batchv1.JobNameLabel: w.Ref.Name, "job-name": w.Ref.Name}, pod.Labels)
 	}
 	return pod
 }

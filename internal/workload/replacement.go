@@ -28,6 +28,8 @@ type Replacement struct {
 	AfterExit bool
 	// Guess says what had to be assumed, if anything.
 	Guess string
+	// Unread is true if the Guess is about something that a fuller input would have had.
+	Unread bool
 }
 
 // Replace returns the pod that its owner would create in the place of this one.
@@ -41,7 +43,7 @@ func Replace(snapshot *cluster.Snapshot, old *corev1.Pod) (Replacement, bool) {
 	owner, found := snapshot.OwnerOf(old)
 	switch {
 	case !found && cluster.BuiltIn(controller):
-		r.Pod, r.Guess = Twin(old), fmt.Sprintf("%s is not in the input, so its next pod is taken to be like the last", controller)
+		r.Pod, r.Unread, r.Guess = Twin(old), true, fmt.Sprintf("%s is not in the input, so its next pod is taken to be like the last", controller)
 		return r, true
 	case !found:
 		r.Pod, r.Guess = Twin(old), fmt.Sprintf("%s is not a built-in kind, so its next pod is taken to be like the last", controller)
@@ -60,7 +62,7 @@ func Replace(snapshot *cluster.Snapshot, old *corev1.Pod) (Replacement, bool) {
 			r.Pod = Twin(old)
 			return r, true
 		}
-		if r.Refusal = awaitsPredecessor(snapshot, o, old); r.Refusal != nil {
+		if r.Refusal, r.Guess = awaitsPredecessor(snapshot, o, old); r.Refusal != nil {
 			r.Pod = Twin(old)
 			return r, true
 		}
@@ -73,10 +75,17 @@ func Replace(snapshot *cluster.Snapshot, old *corev1.Pod) (Replacement, bool) {
 		}
 	}
 	if class := unreadClass(snapshot, old); !class.IsZero() {
-		r.Pod, r.Guess = Twin(old), fmt.Sprintf("%s is not in the input, so pods that use it are taken to come back unchanged", class)
+		r.Pod, r.Unread, r.Guess = Twin(old), true, fmt.Sprintf("%s is not in the input, so pods that use it are taken to come back unchanged", class)
 		return r, true
 	}
 	r.Pod, r.Refusal = AdmitLike(snapshot, submitted, old)
+	if reported := ReportedRefusal(owner); reported != nil && r.Refusal == nil {
+		r.Guess = fmt.Sprintf("%s fails to create pods now, and the input does not say why", owner.Ref)
+		// If the cause is a quota, the old pod's going may cure it.
+		if len(snapshot.Quotas.In(old.Namespace)) == 0 {
+			r.Refusal = reported
+		}
+	}
 	return r, true
 }
 
@@ -96,20 +105,26 @@ func ReplacedAfterExit(snapshot *cluster.Snapshot, pod *corev1.Pod) bool {
 
 // awaitsPredecessor refuses a pod that an ordered StatefulSet will not create,
 // because a lower one is not Ready and shows no sign of becoming so.
-func awaitsPredecessor(snapshot *cluster.Snapshot, set *appsv1.StatefulSet, pod *corev1.Pod) *admission.Refusal {
+func awaitsPredecessor(snapshot *cluster.Snapshot, set *appsv1.StatefulSet, pod *corev1.Pod) (refusal *admission.Refusal, guess string) {
 	if set.Spec.PodManagementPolicy == appsv1.ParallelPodManagement {
-		return nil
+		return nil, ""
 	}
 	for _, lower := range snapshot.PodsOf(ref.To(set)) {
-		if Ordinal(lower.Name) < Ordinal(pod.Name) && cluster.Active(lower) && (lower.Spec.NodeName == "" || Failing(snapshot, lower)) {
+		if Ordinal(lower.Name) >= Ordinal(pod.Name) || cluster.Ready(lower) || cluster.Finished(lower) {
+			continue
+		}
+		if node := snapshot.Node(lower.Spec.NodeName); node != nil && node.Name != pod.Spec.NodeName && cluster.Unreachable(node) {
+			guess = fmt.Sprintf("%s is taken to stay on %s, whose kubelet does not answer", ref.To(lower), node.Name)
+		}
+		if guess != "" || cluster.Active(lower) && (lower.Spec.NodeName == "" || Failing(snapshot, lower)) {
 			return &admission.Refusal{
 				Code: result.PodRefused, By: ref.To(set),
 				Reason: fmt.Sprintf("its StatefulSet creates pods in order, and %s is not Ready", ref.To(lower)),
 				Remedy: fmt.Sprintf("Repair %s first.", ref.To(lower)),
-			}
+			}, guess
 		}
 	}
-	return nil
+	return nil, ""
 }
 
 // unreadClass names a class that the pod uses, where the input has none of that

@@ -3,6 +3,7 @@ package workload
 import (
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,9 +27,30 @@ type Autoscalers map[ref.Object]*autoscalingv2.HorizontalPodAutoscaler
 func AutoscalersOf(snapshot *cluster.Snapshot) Autoscalers {
 	index := Autoscalers{}
 	for _, a := range snapshot.Autoscalers {
-		index[ref.Object{Kind: a.Spec.ScaleTargetRef.Kind, Namespace: a.Namespace, Name: a.Spec.ScaleTargetRef.Name}] = a
+		index[TargetOf(a)] = a
 	}
 	return index
+}
+
+// TargetOf names the workload that an autoscaler scales.
+func TargetOf(a *autoscalingv2.HorizontalPodAutoscaler) ref.Object {
+	return ref.Object{Kind: a.Spec.ScaleTargetRef.Kind, Namespace: a.Namespace, Name: a.Spec.ScaleTargetRef.Name}
+}
+
+// Scaled returns a copy of a Replicated workload with another count.
+func Scaled(w cluster.Workload, replicas int) cluster.Object {
+	scaled, count := w.Object.DeepCopyObject().(cluster.Object), new(int32(replicas))
+	switch o := scaled.(type) {
+	case *appsv1.Deployment:
+		o.Spec.Replicas = count
+	case *appsv1.StatefulSet:
+		o.Spec.Replicas = count
+	case *appsv1.ReplicaSet:
+		o.Spec.Replicas = count
+	case *corev1.ReplicationController:
+		o.Spec.Replicas = count
+	}
+	return scaled
 }
 
 // Scale is how many replicas a workload has now, and the range in which they move.

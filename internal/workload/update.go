@@ -8,7 +8,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -17,7 +16,6 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/admission"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/ref"
-	"github.com/slackwater-dev/slackwater/internal/result"
 )
 
 // Update is a workload's manifest, merged with what the cluster has.
@@ -29,6 +27,9 @@ type Update struct {
 	Owner cluster.Workload
 	// Changed is true if pods made from Old are to be replaced.
 	Changed bool
+
+	// precedent is taken before the update, which may overwrite the template that it was made from.
+	precedent precedent
 }
 
 // Apply merges a manifest as `kubectl apply` would. It returns false if that is no workload.
@@ -44,7 +45,8 @@ func Apply(snapshot *cluster.Snapshot, manifest cluster.Object) (Update, bool) {
 		u.Old, u.Changed, replicas = &old, !sameTemplate(old.Template, w.Template), int32(old.Replicas)
 		merged.SetUID(old.Object.GetUID())
 		merged.SetOwnerReferences(old.Object.GetOwnerReferences())
-		if _, isJob := merged.(*batchv1.Job); isJob {
+		if job, isJob := merged.(*batchv1.Job); isJob {
+			job.Status = snapshot.Jobs.Get(job.Namespace, job.Name).Status
 			// The API server adds labels to a Job's template, and it cannot change anyway.
 			*w.Template, u.Changed = *old.Template, false
 		}
@@ -68,8 +70,19 @@ func Apply(snapshot *cluster.Snapshot, manifest cluster.Object) (Update, bool) {
 		}
 	}
 	u.New, _ = cluster.AsWorkload(merged)
-	u.Owner = Maker(snapshot, u.New)
+	u.Owner, u.precedent = Maker(snapshot, u.New), precedentOf(snapshot, Sibling(snapshot, u.New))
 	return u, true
+}
+
+// Admit is AdmitLike for a new pod of the workload.
+func (u Update) Admit(snapshot *cluster.Snapshot, submitted *corev1.Pod) (*corev1.Pod, *admission.Refusal) {
+	return u.precedent.admit(snapshot, submitted)
+}
+
+// Selects reports whether the workload's selector matches the pod. A Job's matches none.
+func (u Update) Selects(pod *corev1.Pod) bool {
+	selector, err := metav1.LabelSelectorAsSelector(selectorOf(u.New.Object))
+	return err == nil && pod.Namespace == u.New.Ref.Namespace && selector.Matches(labels.Set(pod.Labels))
 }
 
 // Objects returns what the API server holds once the workload's controller has seen the update.
@@ -140,51 +153,4 @@ func templateHash(template *corev1.PodTemplateSpec) string {
 	hash := fnv.New32a()
 	hash.Write(encoded)
 	return fmt.Sprintf("%08x", hash.Sum32())
-}
-
-// RefusesChange says why the API server would not take a manifest, or returns nil.
-func RefusesChange(snapshot *cluster.Snapshot, manifest cluster.Object) *admission.Refusal {
-	refuse := func(reason string) *admission.Refusal {
-		return &admission.Refusal{Code: result.ChangeRefused, Reason: reason, Remedy: "Delete it and create it again, or give it another name."}
-	}
-	if class, ok := manifest.(*schedulingv1.PriorityClass); ok {
-		old, fallback := admission.Class(snapshot, class.Name), admission.Class(snapshot, "")
-		policy := func(c *schedulingv1.PriorityClass) corev1.PreemptionPolicy {
-			return ptr.Deref(c.PreemptionPolicy, corev1.PreemptLowerPriority)
-		}
-		switch {
-		case old != nil && (old.Value != class.Value || policy(old) != policy(class)):
-			return refuse("a class's value and preemptionPolicy cannot change")
-		case old == nil && class.Value > admission.HighestPriority:
-			return &admission.Refusal{Code: result.ChangeRefused, Reason: fmt.Sprintf("the highest value for a class is %d", admission.HighestPriority)}
-		case class.GlobalDefault && fallback != nil && fallback.Name != class.Name:
-			return &admission.Refusal{Code: result.ChangeRefused, Reason: fallback.Name + " is the default class already", Remedy: "Take globalDefault off that class first."}
-		}
-		return nil
-	}
-	w, isWorkload := cluster.AsWorkload(manifest)
-	old, exists := snapshot.Workload(w.Ref)
-	switch {
-	case !isWorkload || !exists:
-		return nil
-	case !equality.Semantic.DeepEqual(selectorOf(old.Object), selectorOf(manifest)):
-		return refuse("its selector cannot change")
-	case w.Ref.Kind == "Job" && !equality.Semantic.DeepEqual(old.Template.Spec, w.Template.Spec):
-		return refuse("a Job's template cannot change")
-	}
-	return nil
-}
-
-func selectorOf(o cluster.Object) *metav1.LabelSelector {
-	switch o := o.(type) {
-	case *appsv1.Deployment:
-		return o.Spec.Selector
-	case *appsv1.ReplicaSet:
-		return o.Spec.Selector
-	case *appsv1.StatefulSet:
-		return o.Spec.Selector
-	case *appsv1.DaemonSet:
-		return o.Spec.Selector
-	}
-	return nil
 }
