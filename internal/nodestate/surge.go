@@ -40,6 +40,12 @@ func SurgeOf(pod *corev1.Pod) (Surge, bool) {
 	return surge, err == nil && surge.Version == Version && surge.Deployment != ""
 }
 
+// Released reports whether the pod is out of its ReplicaSet now.
+func Released(pod *corev1.Pod) bool {
+	_, released := SurgeOf(pod)
+	return released
+}
+
 // Release takes a pod out of its ReplicaSet, which then starts a replacement. The
 // ReplicaSet stays an owner, though not the controller, so that the garbage
 // collector still removes the pod with its Deployment.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -45,7 +46,7 @@ type Treatment struct {
 // pod is known to be gone.
 func (f Filter) Treat(pod *corev1.Pod, orphaned bool, now time.Time) Treatment {
 	switch {
-	case f.PodSelector != nil && !f.PodSelector.Matches(labels.Set(pod.Labels)):
+	case f.PodSelector != nil && !f.PodSelector.Matches(labelsOf(pod)):
 		return Treatment{Reason: "outside --pod-selector"}
 	case f.SkipWaitForDelete > 0 && cluster.Terminating(pod) && now.Sub(pod.DeletionTimestamp.Time) > f.SkipWaitForDelete:
 		return Treatment{Reason: "deleted long ago"}
@@ -60,20 +61,23 @@ func (f Filter) Treat(pod *corev1.Pod, orphaned bool, now time.Time) Treatment {
 	if slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.EmptyDir != nil }) {
 		treatment.Needs = append(treatment.Needs, DeleteEmptyDirData)
 	}
-	if _, released := nodestate.SurgeOf(pod); orphaned || cluster.ControllerOf(pod).IsZero() && !released {
+	if orphaned || cluster.ControllerOf(pod).IsZero() && !nodestate.Released(pod) {
 		treatment.Needs = append(treatment.Needs, Force)
 	}
 	return treatment
 }
 
+// labelsOf includes the label that a surge takes off, lest a released pod drop out of --pod-selector.
+func labelsOf(pod *corev1.Pod) labels.Set {
+	if surge, released := nodestate.SurgeOf(pod); released {
+		return labels.Merge(pod.Labels, labels.Set{appsv1.DefaultDeploymentUniqueLabelKey: surge.Hash})
+	}
+	return pod.Labels
+}
+
 // Gives reports whether the user passed the flag.
 func (f Filter) Gives(consent Consent) bool {
 	return map[Consent]bool{Force: f.Force, IgnoreDaemonSets: f.IgnoreDaemonSets, DeleteEmptyDirData: f.DeleteEmptyDirData}[consent]
-}
-
-// Permits reports whether the user passed every flag that the treatment needs.
-func (f Filter) Permits(t Treatment) bool {
-	return !slices.ContainsFunc(t.Needs, func(c Consent) bool { return !f.Gives(c) })
 }
 
 // Orphaned reports whether the pod's DaemonSet is known to be gone. Input with
