@@ -77,8 +77,12 @@ func addDrainFlags(cmd *cobra.Command) *drainFlags {
 	return f
 }
 
-// maxReason keeps an event's message within the 1 kB that the API allows.
-const maxReason = 500
+const (
+	// maxReason keeps an event's message within the 1 kB that the API allows.
+	maxReason = 500
+	// maxSeconds is far from overflowing a time.Duration, which would turn a long grace period into none.
+	maxSeconds = 1_000_000_000
+)
 
 func (f *drainFlags) check(cmd *cobra.Command) (err error) {
 	given := cmd.Flags().Changed
@@ -89,6 +93,7 @@ func (f *drainFlags) check(cmd *cobra.Command) (err error) {
 		{given("deadline") && f.deadline <= 0, "--deadline needs a time from now, such as 90s"},
 		{f.deadline > 0 && f.gracePeriod == 0, "--grace-period 0 would remove pods that still run: under --deadline, give at least 1"},
 		{f.deadline > 0 && f.hook.Uncordon, "under --deadline all nodes drain together, so --uncordon cannot return them in turn"},
+		{max(f.gracePeriod, f.skipWaitForDelete) > maxSeconds, fmt.Sprintf("--grace-period and --skip-wait-for-delete-timeout take at most %d seconds", maxSeconds)},
 		{f.timeout < 0 || f.lbWait < 0, "--timeout and --lb-wait cannot be negative"},
 		{given("exec") && strings.TrimSpace(f.hook.Command) == "", "--exec is empty"},
 		{f.hook.Uncordon && !given("exec"), "--uncordon needs --exec, which does the work on each empty node"},
