@@ -2,6 +2,7 @@ package cli
 
 import (
 	"io"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -25,7 +26,9 @@ func TestResumeCommandHoldsNoSecret(t *testing.T) {
 }
 
 func TestConfirmNodes(t *testing.T) {
-	for typed, want := range map[string]bool{"y\n": true, " Yes\r\n": true, "\n": false, "no\n": false, "": false} {
+	yes, no := []string{"y\n", " Yes\r\n"}, []string{"\n", "no\n", ""}
+	for _, typed := range slices.Concat(yes, no) {
+		want := slices.Contains(yes, typed)
 		cmd := newDrainCommand()
 		cmd.SetIn(strings.NewReader(typed))
 		cmd.SetErr(io.Discard)

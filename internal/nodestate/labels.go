@@ -1,8 +1,8 @@
 package nodestate
 
 const (
-	// OrderAnnotation, set by users on a pod, puts it before (below 0) or after
-	// (above 0) the rest of a drain.
+	// OrderAnnotation is set by users on a pod. It puts the pod before (below 0)
+	// or after (above 0) the rest of a drain.
 	OrderAnnotation = "slackwater.dev/drain-order"
 	// HeadroomLabel marks a placeholder pod with the name of its Headroom.
 	HeadroomLabel = "slackwater.dev/headroom"

@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	// NodeLabel, with the value NodeLabelValue, hands a Node to the stand-in kubelet.
-	NodeLabel      = "lab.slackwater.dev/kubelet"
+	// NodeLabel hands a Node to the stand-in kubelet.
+	NodeLabel = "lab.slackwater.dev/kubelet"
+	// NodeLabelValue is the value that NodeLabel must have.
 	NodeLabelValue = "stand-in"
 )
 
