@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/slackwater-dev/slackwater/internal/nodestate"
 	"github.com/slackwater-dev/slackwater/internal/ref"
 	"github.com/slackwater-dev/slackwater/internal/result"
 	"github.com/slackwater-dev/slackwater/internal/words"
@@ -33,19 +32,22 @@ func (r *run) conclude(ctx context.Context, err error) (*result.DrainResult, err
 	changed, resumed := r.undone, false
 	for _, t := range r.targets {
 		s, row := t.now(), result.DrainNode{Name: t.name, State: result.NodeUntouched}
-		halfDone := t.found != nil && t.found.Phase == nodestate.Draining
 		switch row.Cordoned = s.cordoned; {
 		case s.done:
 			row.State = result.NodeDrained
-		case s.touched || halfDone:
+		case s.touched || t.begun:
 			row.State = result.NodeUnfinished
 		}
 		if s.claimed && !s.done {
 			r.announce(ctx, t, corev1.EventTypeWarning, "DrainUnfinished", fmt.Sprintf("did not finish draining the node: %v", err))
 		}
-		changed, resumed = changed || s.touched, resumed || halfDone || s.done
+		changed, resumed = changed || s.touched, resumed || t.begun || s.done
 		res.Nodes = append(res.Nodes, row)
 	}
+	for _, name := range r.deleted {
+		res.Nodes = append(res.Nodes, result.DrainNode{Name: name, State: result.NodeDrained})
+	}
+	slices.SortFunc(res.Nodes, func(a, b result.DrainNode) int { return cmp.Compare(a.Name, b.Name) })
 	if err == nil {
 		return res, nil
 	}
@@ -55,7 +57,7 @@ func (r *run) conclude(ctx context.Context, err error) (*result.DrainResult, err
 		res.Refusals, res.Plan = result.List(no.objections), cmp.Or(no.plan, r.plan)
 	}
 	switch {
-	case changed || resumed && (refused || r.plan != nil):
+	case changed || resumed && r.surveyed:
 		res.Outcome = result.DrainUnfinished
 	case refused:
 		res.Outcome = result.DrainRefused

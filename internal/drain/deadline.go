@@ -10,32 +10,44 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/words"
 )
 
+// deadlineSlack is how far apart two deadlines may be, and still count as one.
+const deadlineSlack = 15 * time.Second
+
 // keptDeadline returns the deadline of a run that was given one, or none, on
 // nodes that may carry an earlier run's. A deadline overrides budgets, so one is
-// never revived from the past, nor spread to other nodes, unless it was asked for.
-func keptDeadline(given time.Time, nodes []*corev1.Node, now time.Time) (time.Time, error) {
+// never revived from the past unasked, nor spread to nodes that have more time.
+func keptDeadline(given time.Time, c choice, nodes []*corev1.Node, now time.Time) (time.Time, error) {
 	oldest := now
 	if !given.IsZero() {
 		oldest = now.Add(-nodestate.NoticeLapse)
 	}
-	kept := given
-	var doomed []string
+	kept, own := given, map[string]time.Time{}
+	var soonest *corev1.Node
 	for _, node := range nodes {
 		mark, err := nodestate.DrainOf(node)
 		if err != nil {
 			return time.Time{}, err
 		}
-		if mark == nil || mark.Phase != nodestate.Draining || !node.Spec.Unschedulable ||
-			mark.BootID != node.Status.NodeInfo.BootID || !mark.Deadline.After(oldest) {
+		if !inForce(node, mark) || mark.Phase != nodestate.Draining || mark.BootID != node.Status.NodeInfo.BootID || !mark.Deadline.After(oldest) {
 			continue
 		}
-		doomed = append(doomed, node.Name)
-		if kept.IsZero() || mark.Deadline.Before(kept) {
-			kept = mark.Deadline
+		if own[node.Name] = mark.Deadline; kept.IsZero() || mark.Deadline.Before(kept) {
+			kept, soonest = mark.Deadline, node
 		}
 	}
-	if given.IsZero() && len(doomed) > 0 && len(doomed) < len(nodes) {
-		return time.Time{}, fmt.Errorf("%s must be empty by %s, and the other nodes need not: drain them apart, or give --deadline for all",
+	// The same command may have died before it had marked them all.
+	if soonest == nil || !given.IsZero() && c.marked(soonest) {
+		return kept, nil
+	}
+	near := func(deadline time.Time) bool { return !deadline.IsZero() && deadline.Sub(kept) <= deadlineSlack }
+	var doomed []string
+	for _, node := range nodes {
+		if near(given) || near(own[node.Name]) {
+			doomed = append(doomed, node.Name)
+		}
+	}
+	if len(doomed) < len(nodes) {
+		return time.Time{}, fmt.Errorf("an earlier drain has to empty %s by %s, and the other nodes have more time: drain them apart",
 			words.List(doomed), kept.Format(time.RFC3339))
 	}
 	return kept, nil

@@ -37,12 +37,37 @@ func TestKeptDeadline(t *testing.T) {
 		"nor does one from before a reboot":    {doomed(in(time.Minute), rebooted), none, none},
 		"nor one from before kubectl uncordon": {doomed(in(time.Minute), uncordoned), none, none},
 	} {
-		if got, err := keptDeadline(test.given, []*corev1.Node{test.node}, fixture.Now); err != nil || !got.Equal(test.want) {
+		if got, err := keptDeadline(test.given, choice{}, []*corev1.Node{test.node}, fixture.Now); err != nil || !got.Equal(test.want) {
 			t.Errorf("%s: got %v, %v", name, got, err)
 		}
 	}
-	if _, err := keptDeadline(none, []*corev1.Node{doomed(in(time.Minute)), fixture.Node("b", "1", "1Gi")}, fixture.Now); err == nil {
-		t.Error("one node's deadline spread to another")
+}
+
+func TestADeadlineDoesNotSpread(t *testing.T) {
+	in, both := fixture.Now.Add, choose([]string{"a", "b"}, nil)
+	node := func(name string, mark nodestate.Drain) *corev1.Node {
+		n := fixture.Node(name, "1", "1Gi")
+		if mark.Phase = nodestate.Draining; !mark.Deadline.IsZero() {
+			cordon(n, nil, mark)
+		}
+		return n
+	}
+	soon := nodestate.Drain{Deadline: in(time.Minute)}
+	for name, test := range map[string]struct {
+		a, b    nodestate.Drain
+		given   time.Time
+		refused bool
+	}{
+		"to a node that has none":        {a: soon, refused: true},
+		"to one that was given longer":   {a: soon, given: in(time.Hour), refused: true},
+		"to one that has a later one":    {a: soon, b: nodestate.Drain{Deadline: in(time.Hour)}, refused: true},
+		"unless they are as good as one": {a: soon, given: in(time.Minute + time.Second)},
+		"or the same command set it":     {a: nodestate.Drain{Deadline: soon.Deadline, Choice: both.digest()}, given: in(time.Hour)},
+	} {
+		got, err := keptDeadline(test.given, both, []*corev1.Node{node("a", test.a), node("b", test.b)}, fixture.Now)
+		if (err != nil) != test.refused || err == nil && !got.Equal(soon.Deadline) {
+			t.Errorf("%s: got %v, %v", name, got, err)
+		}
 	}
 }
 

@@ -167,6 +167,9 @@ func (e *evacuation) blindSpots() []string {
 	for _, s := range e.sites {
 		mirrors = append(mirrors, s.node, s.pods)
 	}
+	if e.placeholders != nil {
+		mirrors = append(mirrors, e.placeholders)
+	}
 	if !e.hurried() {
 		for workload := range e.goals {
 			mirrors = append(mirrors, e.census.namespace(workload.Namespace).mirror)

@@ -9,8 +9,10 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/nodestate"
 	"github.com/slackwater-dev/slackwater/internal/order"
 	"github.com/slackwater-dev/slackwater/internal/placeholder"
 	"github.com/slackwater-dev/slackwater/internal/ref"
@@ -25,6 +27,8 @@ type goal struct {
 	workload ref.Object
 	// before counts the Ready pods that it had, and lost those of them for which the plan has no place.
 	before, lost int
+	// idle holds the pods that were not Ready before any was moved. None of them is a replacement.
+	idle map[types.UID]bool
 	// homeless is a replacement that has been unschedulable for too long.
 	homeless *corev1.Pod
 	// excused is true once the run has accepted that.
@@ -33,6 +37,18 @@ type goal struct {
 
 func (g *goal) complaint() string {
 	return fmt.Sprintf("%s has found no node in %s, against the plan", ref.To(g.homeless), roomPatience)
+}
+
+// noteIdle takes the workload's pods at the time of the plan. If it is short
+// already, an earlier run has moved some, and any of them may be a replacement.
+func (g *goal) noteIdle(pods []*corev1.Pod) {
+	if count(pods, func(pod *corev1.Pod) bool { return cluster.Ready(pod) && !nodestate.Released(pod) }) < g.before {
+		return
+	}
+	g.idle = map[types.UID]bool{}
+	for _, pod := range pods {
+		g.idle[pod.UID] = !cluster.Ready(pod)
+	}
 }
 
 // readyBefore counts the Ready pods of each workload that leaves the node. An
@@ -96,6 +112,9 @@ func (e *evacuation) brief(b *briefing) {
 	}
 	e.goals, e.surging = goalsOf(counts...), map[ref.Object]bool{}
 	e.countEarlyLeavers()
+	for workload, g := range e.goals {
+		g.noteIdle(b.snapshot.PodsOf(workload))
+	}
 	inHand := names(e.nodes)
 	for _, row := range b.plan.Pods {
 		pod := b.snapshot.Pods.Get(row.Pod.Namespace, row.Pod.Name)
@@ -163,7 +182,7 @@ func (e *evacuation) checkGoals(now time.Time) (waits []string) {
 // checkRoom reports whether the workload has a replacement that is no longer worth waiting for.
 func (e *evacuation) checkRoom(g *goal, pods []*corev1.Pod, short bool, now time.Time) bool {
 	i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool {
-		return unschedulable(pod) && now.Sub(cluster.PodCondition(pod, corev1.PodScheduled).LastTransitionTime.Time) > roomPatience
+		return unschedulable(pod) && !g.idle[pod.UID] && now.Sub(cluster.PodCondition(pod, corev1.PodScheduled).LastTransitionTime.Time) > roomPatience
 	})
 	if g.homeless = nil; !short || i < 0 {
 		return false

@@ -37,6 +37,11 @@ func ourCordon(node *corev1.Node, mark *nodestate.Drain) bool {
 	})
 }
 
+// inForce is false without a mark, and if the node has been back in service since it got one.
+func inForce(node *corev1.Node, mark *nodestate.Drain) bool {
+	return mark != nil && mark.Phase != nodestate.Returned && node.Spec.Unschedulable && mark.Cordoned == ourCordon(node, mark)
+}
+
 // reopen takes back our cordon and our label, and no one else's.
 func reopen(node *corev1.Node, mark *nodestate.Drain) {
 	if ourCordon(node, mark) {

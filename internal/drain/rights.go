@@ -44,7 +44,7 @@ func (r right) String() string {
 }
 
 func (r *run) rights() []right {
-	rights := []right{may("patch", "", "nodes").or(r.onEachNode)}
+	rights := []right{may("get", "", "nodes").or(r.onEachNode), may("patch", "", "nodes").or(r.onEachNode)}
 	for _, verb := range []string{"list", "watch"} {
 		rights = append(rights, may(verb, "", "nodes"), may(verb, "", "pods"), may(verb, "policy", "poddisruptionbudgets"))
 	}

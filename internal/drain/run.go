@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 
-	"github.com/slackwater-dev/slackwater/internal/nodestate"
 	"github.com/slackwater-dev/slackwater/internal/result"
 	"github.com/slackwater-dev/slackwater/internal/words"
 )
@@ -22,7 +21,12 @@ type run struct {
 	Request
 	id      string
 	started time.Time
+	choice  choice
 	targets []*target
+	// deleted names the chosen nodes that have been deleted since an earlier run.
+	deleted []string
+	// surveyed is true once the run is known to be able to start.
+	surveyed bool
 
 	// events counts the Kubernetes events that are still being sent.
 	events sync.WaitGroup
@@ -38,7 +42,10 @@ type run struct {
 
 func newRun(s *session, request Request) *run {
 	request.Policy.KeepBudgets = request.Policy.KeepBudgets || request.KeepBudgets
-	return &run{session: s, Request: request, id: rand.String(8), started: s.clock.Now(), moves: newMoves()}
+	return &run{
+		session: s, Request: request, id: rand.String(8), started: s.clock.Now(),
+		choice: choose(request.Nodes, request.Selector), moves: newMoves(),
+	}
 }
 
 // hurried reports whether the nodes have a deadline.
@@ -48,6 +55,7 @@ func (r *run) execute(ctx context.Context) error {
 	if err := r.survey(ctx); err != nil {
 		return err
 	}
+	r.surveyed = true
 	queue := slices.DeleteFunc(slices.Clone(r.targets), func(t *target) bool { return t.now().done })
 	if len(queue) > 0 && !r.hurried() {
 		var err error
@@ -82,45 +90,6 @@ func (r *run) execute(ctx context.Context) error {
 	return r.checkStillEmpty(ctx, size)
 }
 
-// survey learns all that can be known without changing or planning anything.
-func (r *run) survey(ctx context.Context) error {
-	nodes, err := r.findNodes(ctx, r.Nodes, r.Selector)
-	if err != nil {
-		return err
-	}
-	kept, err := keptDeadline(r.Policy.Deadline, nodes, r.clock.Now())
-	if err != nil {
-		return err
-	}
-	if !kept.Equal(r.Policy.Deadline) {
-		r.Policy.Deadline = kept
-		r.say(Warning, "", "keeping the earlier drain's deadline, %s; uncordon drops it", kept.Format(time.RFC3339))
-	}
-	for _, node := range nodes {
-		t := &target{name: node.Name, uid: node.UID}
-		t.found, _ = nodestate.DrainOf(node) // keptDeadline has read them all.
-		t.cordoned, t.done = node.Spec.Unschedulable, r.finishedEarlier(node, t.found)
-		if t.done {
-			r.say(Finished, t.name, "%s was finished by an earlier run", t.name)
-		}
-		r.targets = append(r.targets, t)
-	}
-	r.By = r.identify(ctx, r.Author)
-	return r.checkRights(ctx)
-}
-
-// finishedEarlier is true only after a hook. Draining an empty node again costs nothing.
-func (r *run) finishedEarlier(node *corev1.Node, mark *nodestate.Drain) bool {
-	switch {
-	case mark == nil || r.Hook == nil || mark.Hooked != r.Hook.digest():
-		return false
-	case r.rolling():
-		return mark.Phase == nodestate.Returned
-	default:
-		return mark.Phase == nodestate.Drained && node.Spec.Unschedulable
-	}
-}
-
 // approve plans the drain before anything is changed, and returns the nodes in their order.
 func (r *run) approve(ctx context.Context, queue []*target) ([]*target, error) {
 	b, err := r.replan(ctx, queue)
@@ -152,19 +121,22 @@ func (r *run) adopt(plan *result.Plan) {
 	r.emit(Event{Kind: Planned, Plan: plan})
 }
 
-// checkStillEmpty looks for pods that later waves sent to the nodes of earlier ones.
+// checkStillEmpty looks for pods that came to the nodes of earlier waves during later ones.
 func (r *run) checkStillEmpty(ctx context.Context, size int) error {
 	if len(r.targets) <= size {
 		return nil
 	}
 	return each(r.targets, func(t *target) error {
-		pods, err := r.podsOn(ctx, t.name)
-		pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !r.moves.cameBack(pod) })
+		// A drained node that someone has replaced or uncordoned is meant to take pods.
+		if err := r.write(ctx, t, func(*corev1.Node) error { return nil }); err != nil || !t.now().cordoned {
+			return err
+		}
+		pods, err := r.occupants(ctx, t.name)
 		if err != nil || len(pods) == 0 {
 			return err
 		}
 		t.note(func(s *standing) { s.done = false })
-		return fmt.Errorf("%s landed on %s after it was drained, %s/%s among them", words.Count(len(pods), "replacement"), t.name, pods[0].Namespace, pods[0].Name)
+		return fmt.Errorf("%s landed on %s after it was drained", words.List(pods), t.name)
 	})
 }
 

@@ -105,7 +105,7 @@ func (e *evacuation) lookAtPod(s *site, pod *corev1.Pod, now time.Time) {
 			l.lacks = append(l.lacks, consent)
 		}
 	}
-	if _, released := nodestate.SurgeOf(pod); released && !l.released() {
+	if nodestate.Released(pod) && !l.released() {
 		l.releasedAt, e.sawReleased = now, true
 	}
 	if cluster.Terminating(pod) && !l.sending {

@@ -109,17 +109,21 @@ func (e *evacuation) sparePods(deployment ref.Object, now time.Time) int {
 	if !known || e.census.namespace(deployment.Namespace).failure() != nil {
 		return 0
 	}
-	want, minReady := owner.Replicas, time.Duration(0)
-	if g := e.goals[deployment]; g != nil {
-		want = min(want, g.before)
-	}
+	var minReady time.Duration
 	if d, exists := owner.Object.(*appsv1.Deployment); exists {
 		minReady = time.Duration(d.Spec.MinReadySeconds) * time.Second
 	}
-	return count(e.survivors(deployment), func(pod *corev1.Pod) bool {
+	available := slices.DeleteFunc(e.survivors(deployment), func(pod *corev1.Pod) bool {
 		settled := minReady == 0 || now.Sub(cluster.PodCondition(pod, corev1.PodReady).LastTransitionTime.Time) > minReady
-		return cluster.Ready(pod) && settled && !e.landedBack(pod)
-	}) - want
+		// A pod that another drain has released may go at any moment, on the strength of the same spare pod.
+		theirs := nodestate.Released(pod) && e.leavers[pod.UID] == nil
+		return !cluster.Ready(pod) || !settled || theirs || e.landedBack(pod)
+	})
+	want := owner.Replicas
+	if g := e.goals[deployment]; g != nil {
+		want = min(want, g.before+count(available, func(pod *corev1.Pod) bool { return g.idle[pod.UID] }))
+	}
+	return len(available) - want
 }
 
 // landedBack goes by the node, as that node's own watch may be behind.
@@ -148,10 +152,7 @@ func (s *session) restore(ctx context.Context, node string) (restored []ref.Obje
 	if err != nil {
 		return nil, err
 	}
-	pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool {
-		_, released := nodestate.SurgeOf(pod)
-		return !released || cluster.Terminating(pod)
-	})
+	pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !nodestate.Released(pod) || cluster.Terminating(pod) })
 	if err := each(pods, func(pod *corev1.Pod) error { return s.editPod(ctx, pod, nodestate.Restore) }); err != nil {
 		return nil, err
 	}

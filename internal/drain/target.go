@@ -3,15 +3,12 @@ package drain
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"slices"
 	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/slackwater-dev/slackwater/internal/nodestate"
@@ -23,6 +20,8 @@ type target struct {
 	uid  types.UID
 	// found is the node's mark as the run found it, or nil.
 	found *nodestate.Drain
+	// begun is true if the run resumes the node's drain, and hooked if its hook need not run again.
+	begun, hooked bool
 
 	mu sync.Mutex
 	standing
@@ -58,40 +57,6 @@ func names(targets []*target) []string {
 	return list
 }
 
-// findNodes is a run's first request, so it does not wait for a server that is not there.
-func (s *session) findNodes(ctx context.Context, names []string, selector labels.Selector) ([]*corev1.Node, error) {
-	ctx, cancel := context.WithTimeout(ctx, 2*requestTimeout)
-	defer cancel()
-	var nodes []*corev1.Node
-	if selector != nil {
-		list, err := s.client.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: selector.String()})
-		if err != nil {
-			return nil, fmt.Errorf("listing nodes: %w", err)
-		}
-		for i := range list.Items {
-			nodes = append(nodes, &list.Items[i])
-		}
-		if len(nodes) == 0 {
-			return nil, fmt.Errorf("no node matches %s", selector)
-		}
-	}
-	var mu sync.Mutex
-	err := each(slices.Compact(slices.Sorted(slices.Values(names))), func(name string) error {
-		node, err := s.client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
-		if apierrors.IsNotFound(err) {
-			return fmt.Errorf("%w: 'kubectl get nodes' lists them", err)
-		} else if err != nil {
-			return fmt.Errorf("reading node %s: %w", name, err)
-		}
-		mu.Lock()
-		defer mu.Unlock()
-		nodes = append(nodes, node)
-		return nil
-	})
-	slices.SortFunc(nodes, func(a, b *corev1.Node) int { return cmp.Compare(a.Name, b.Name) })
-	return nodes, err
-}
-
 // claim cordons a node and makes it this run's, whichever run had it before.
 func (r *run) claim(ctx context.Context, t *target) error {
 	t.note(func(s *standing) { s.touched = true })
@@ -100,23 +65,22 @@ func (r *run) claim(ctx context.Context, t *target) error {
 		if err != nil {
 			return err
 		}
-		cordon(node, earlier, r.markFor(node, earlier))
+		cordon(node, earlier, r.markFor(t, node, earlier))
 		return nil
 	})
 }
 
-func (r *run) markFor(node *corev1.Node, earlier *nodestate.Drain) nodestate.Drain {
+func (r *run) markFor(t *target, node *corev1.Node, earlier *nodestate.Drain) nodestate.Drain {
 	mark := nodestate.Drain{
-		Run: r.id, By: r.By, Reason: r.Reason, Cause: r.Cause, Resume: r.Resume,
+		Run: r.id, By: r.By, Reason: r.Reason, Cause: r.Cause, Resume: r.Resume, Choice: r.choice.digest(),
 		Since: r.clock.Now().Truncate(time.Millisecond), Phase: nodestate.Draining,
 		BootID: node.Status.NodeInfo.BootID, Deadline: r.Policy.Deadline,
 	}
-	// A node that was back in service in the meantime starts afresh.
-	if earlier == nil || !node.Spec.Unschedulable {
+	if !inForce(node, earlier) {
 		return mark
 	}
 	mark.Since, mark.Awaits, mark.Reason = earlier.Since, earlier.Awaits, cmp.Or(r.Reason, earlier.Reason)
-	if r.Hook != nil && earlier.Hooked == r.Hook.digest() {
+	if t.hooked && earlier.Hooked == r.Hook.digest() {
 		mark.Hooked, mark.BootID = earlier.Hooked, earlier.BootID
 	}
 	return mark

@@ -44,7 +44,7 @@ func (d Drainer) Undo(ctx context.Context, request UndoRequest) (*result.Uncordo
 	if err != nil {
 		return nil, err
 	}
-	nodes, err := s.findNodes(ctx, request.Nodes, request.Selector)
+	nodes, _, err := s.findNodes(ctx, choose(request.Nodes, request.Selector))
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -43,11 +44,12 @@ func (w wave) execute(ctx context.Context) error {
 		err = w.takeTime(ctx, e)
 	}
 	w.pods = append(w.pods, e.results()...)
-	if errors.Is(err, errNoNodeCame) {
+	if err = errors.Join(err, w.putBack(ctx, e)); errors.Is(err, errNoNodeCame) {
 		w.undone = true
-		return errors.Join(err, w.putBack(ctx, e), w.backOut(ctx, w.claims))
+		waiting := slices.DeleteFunc(slices.Clone(w.targets), func(t *target) bool { return t.now().done || !t.now().claimed })
+		return errors.Join(err, w.backOut(ctx, waiting))
 	} else if err != nil {
-		return errors.Join(err, w.putBack(ctx, e))
+		return err
 	}
 	if err := each(w.nodes, func(t *target) error {
 		return w.amend(ctx, t, func(_ *corev1.Node, mark *nodestate.Drain) {
@@ -56,9 +58,6 @@ func (w wave) execute(ctx context.Context) error {
 			}
 		})
 	}); err != nil {
-		return errors.Join(err, w.putBack(ctx, e))
-	}
-	if err := w.putBack(ctx, e); err != nil {
 		return err
 	}
 	if err := each(w.nodes, func(t *target) error { return w.finish(ctx, t) }); err != nil || !w.rolling() {

@@ -47,6 +47,8 @@ type Drain struct {
 	Cordoned bool `json:"cordoned"`
 	// Resume is the command that carries on.
 	Resume string `json:"resume,omitempty"`
+	// Choice is the digest of the names or the selector that the run was given.
+	Choice string `json:"choice,omitempty"`
 	// BootID is the node's at the time of marking or, with Hooked, just before the hook.
 	BootID string `json:"bootID,omitempty"`
 	// Deadline is when the node dies.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
@@ -106,6 +107,12 @@ func TestChecksItsRightsFirst(t *testing.T) {
 
 	s.says(s.run(2, "drain", a, "--kubeconfig", user.Kubeconfig, "--surge", "--reserve"), "patch pods", "create jobs")
 	s.wantUntouched()
+
+	rights := slices.Clone(kubectlRights)
+	rights[0].Verbs = []string{"list", "watch"}
+	lister, err := s.NewUser(t.Context(), rights...)
+	labtest.Must(t, err)
+	s.says(s.run(2, "drain", "-l", corev1.LabelHostname+"="+a, "--kubeconfig", lister.Kubeconfig), "get nodes")
 
 	s.run(0, "drain", a, "--kubeconfig", user.Kubeconfig)
 	s.wantEmpty(a)

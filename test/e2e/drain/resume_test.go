@@ -136,3 +136,12 @@ func TestLeavesAMarkOfALaterVersionAlone(t *testing.T) {
 	s.run(0, "uncordon", a, "--force")
 	s.becomes(s.traces)
 }
+
+func TestAMarkThatKubectlUncordonLeftIsNoDrainToResume(t *testing.T) {
+	s := newScene(t)
+	a, p := halfDrained(s)
+	s.kubectl("uncordon", a)
+	s.ends(3, p)
+	s.start(fixture.Pod("bare", on(a)))
+	s.run(1, "drain", a)
+}

@@ -6,8 +6,10 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/drain"
 	"github.com/slackwater-dev/slackwater/internal/fixture"
 	"github.com/slackwater-dev/slackwater/internal/result"
@@ -116,5 +118,36 @@ func TestAHigherPodGetsItsRoomFirst(t *testing.T) {
 	high, low := s.lives("high"), s.lives("low")
 	if len(high) != 2 || len(low) != 1 || low[0].Signalled.Before(high[1].Bound) {
 		t.Errorf("want high bound before low is signalled, got %+v and %+v", high, low)
+	}
+}
+
+func TestReserveReopensTheRestOfAFleetIfNoNodeComes(t *testing.T) {
+	s := newScene(t)
+	a, empty := crowded(s), s.node("empty", "1")
+	done, err := s.drainInProcess(drain.Request{Nodes: []string{a, empty}, Reserve: &drain.Reserve{Namespace: s.name}}, func(e drain.Event, clock *laterClock) {
+		if e.Kind == drain.Status && strings.Contains(e.Message, "a node with room") {
+			clock.skip(11 * time.Minute)
+		}
+	})
+	if closed := s.nodesWhere(cordoned); done == nil || done.Outcome != result.DrainUnfinished || !slices.Equal(closed, []string{empty}) {
+		t.Errorf("want only the drained node cordoned, got %q after %+v, %v", closed, done, err)
+	}
+}
+
+func TestAPodThatWasPendingAlreadyIsNoReplacement(t *testing.T) {
+	s := newScene(t)
+	a, _ := s.pair(fixture.Deployment("web", 1))
+	s.kubectl("set", "resources", "deployment/web", "--requests=cpu=100")
+	s.until("the rollout is stuck", func() bool {
+		return slices.ContainsFunc(s.pods("web"), func(pod corev1.Pod) bool {
+			return cluster.PodCondition(&pod, corev1.PodScheduled).Reason == corev1.PodReasonUnschedulable
+		})
+	})
+	if done, err := s.drainInProcess(drain.Request{Nodes: []string{a}}, func(e drain.Event, clock *laterClock) {
+		if e.Kind == drain.Planned {
+			clock.skip(2 * time.Minute)
+		}
+	}); err != nil {
+		t.Errorf("got %+v, %v", done, err)
 	}
 }

@@ -3,6 +3,7 @@ package drain_test
 import (
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 
 	"github.com/slackwater-dev/slackwater/internal/fixture"
 	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/test/lab/labtest"
 	"github.com/slackwater-dev/slackwater/test/lab/standin"
 )
 
@@ -62,6 +64,54 @@ func TestSurgeKeepsToMaxSurgeAndMinReadySeconds(t *testing.T) {
 			t.Errorf("%s was started while %s was still released", fresh[i+1].Pod, eviction.Pod)
 		}
 	}
+}
+
+func TestSurgeFollowsAPodThatWasSelectedByItsHash(t *testing.T) {
+	s := newScene(t)
+	a, _ := s.pair(fixture.Deployment("web", 1))
+	s.run(0, "drain", a, "--surge", "--pod-selector", appsv1.DefaultDeploymentUniqueLabelKey)
+	s.wantEmpty(a)
+}
+
+// wantNoEvictionFor makes one pod Ready, which must not let any drain evict, and then all the others.
+func wantNoEvictionFor(s *scene, ready standin.PodRecord, drains ...*labtest.Process) {
+	s.t.Helper()
+	s.kubectl("annotate", "--overwrite", "pod", strings.TrimPrefix(ready.Pod, s.name+"/"), standin.StartAnnotation+"=0s")
+	for _, p := range drains {
+		p.WaitFor(s.t, "waiting for")
+	}
+	if removed := s.removed(); len(removed) > 0 {
+		s.t.Fatalf("evicted too soon: %+v", removed)
+	}
+	s.kubectl("annotate", "--overwrite", "pods", "-l", appsv1.DefaultDeploymentUniqueLabelKey, standin.StartAnnotation+"=0s")
+	for _, p := range drains {
+		s.ends(0, p)
+	}
+}
+
+func TestTwoSurgesDoNotCountOnTheSameReplacement(t *testing.T) {
+	s := newScene(t)
+	a, b := s.node("a", "4"), s.node("b", "4")
+	s.startByHand(fixture.Deployment("web", 2, cpu("3")))
+	s.node("c", "8")
+
+	// The balancers' time lets both plan before either releases its pod.
+	first, second := s.Spawn(t, "drain", a, "--surge", "--lb-wait", "2s"), s.Spawn(t, "drain", b, "--surge", "--lb-wait", "2s")
+	s.until("both replacements are bound", func() bool { return len(s.lives("web")) == 4 })
+	wantNoEvictionFor(s, s.lives("web")[2], first, second)
+}
+
+func TestSurgeDoesNotTakeALateSiblingForTheReplacement(t *testing.T) {
+	s := newScene(t)
+	a := s.node("a", "4")
+	s.startByHand(fixture.Deployment("web", 1, cpu("3")))
+	s.node("b", "8")
+	s.kubectl("scale", "deployment/web", "--replicas=2")
+	s.until("the sibling is bound", func() bool { return len(s.lives("web")) == 2 })
+
+	p := s.Spawn(t, "drain", a, "--surge")
+	s.until("the replacement is bound", func() bool { return len(s.lives("web")) == 3 })
+	wantNoEvictionFor(s, s.lives("web")[1], p)
 }
 
 func TestSurgeNeverRunsTwoCopiesUnderRecreate(t *testing.T) {

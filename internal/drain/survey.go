@@ -1,0 +1,83 @@
+package drain
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/nodestate"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+)
+
+// survey learns all that can be known without changing or planning anything.
+func (r *run) survey(ctx context.Context) error {
+	nodes, deleted, err := r.findNodes(ctx, r.choice)
+	if err != nil {
+		return err
+	}
+	kept, err := keptDeadline(r.Policy.Deadline, r.choice, nodes, r.clock.Now())
+	if err != nil {
+		return err
+	}
+	if !kept.Equal(r.Policy.Deadline) {
+		r.Policy.Deadline = kept
+		r.say(Warning, "", "keeping the earlier drain's deadline, %s; uncordon drops it", kept.Format(time.RFC3339))
+	}
+	byName := map[string]*corev1.Node{}
+	for _, node := range nodes {
+		t := &target{name: node.Name, uid: node.UID, standing: standing{cordoned: node.Spec.Unschedulable}}
+		t.found, _ = nodestate.DrainOf(node) // keptDeadline has read them all.
+		r.targets, byName[t.name] = append(r.targets, t), node
+	}
+	r.deleted, r.By = deleted, r.identify(ctx, r.Author)
+	if err := r.checkRights(ctx); err != nil {
+		return err
+	}
+	if err := each(r.targets, func(t *target) error { return r.recall(ctx, t, byName[t.name]) }); err != nil {
+		return err
+	}
+	for _, name := range deleted {
+		r.say(Finished, name, "%s was deleted, and so is done", name)
+	}
+	for _, t := range r.targets {
+		if t.done {
+			r.say(Finished, t.name, "%s was finished by the run of %s", t.name, t.found.Since.Format(time.RFC3339))
+		}
+	}
+	return nil
+}
+
+// recall works out how much of an earlier run's work on a node still stands.
+func (r *run) recall(ctx context.Context, t *target, node *corev1.Node) error {
+	mark := t.found
+	hooked := mark != nil && r.Hook != nil && mark.Hooked == r.Hook.digest()
+	if !inForce(node, mark) {
+		t.done = hooked && r.rolling() && mark.Phase == nodestate.Returned
+		return nil
+	}
+	same := r.Resume != "" && mark.Resume == r.Resume
+	t.begun = mark.Phase == nodestate.Draining || same && r.Hook != nil
+	// In a fleet, each drained node would cost another plan, gate and wait for the balancers.
+	if skippable := hooked || same && r.Hook == nil && len(r.targets) > 1; !skippable {
+		return nil
+	}
+	// The mark cannot know of pods that came since, or that a --pod-selector left.
+	if pods, err := r.occupants(ctx, t.name); err != nil || len(pods) > 0 {
+		return err
+	}
+	t.hooked, t.done = hooked, mark.Phase == nodestate.Drained && !r.rolling()
+	return nil
+}
+
+// occupants lists the pods that keep a node from being drained.
+func (r *run) occupants(ctx context.Context, node string) (occupants []ref.Object, _ error) {
+	pods, err := r.podsOn(ctx, node)
+	for _, pod := range pods {
+		if !cluster.Finished(pod) && r.Filter.Treat(pod, false, r.clock.Now()).Leaves {
+			occupants = append(occupants, ref.To(pod))
+		}
+	}
+	return occupants, err
+}

@@ -1,0 +1,97 @@
+package drain_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/fixture"
+	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/test/lab/labtest"
+)
+
+func TestAResumePassesOverANamedNodeThatWasDeleted(t *testing.T) {
+	s := newScene(t)
+	a, b := s.node("a", "4"), s.node("b", "4")
+	s.run(3, "drain", a, b, "--exec", `[ "$SLACKWATER_NODE" = `+a+` ]`)
+	s.kubectl("delete", "node", a)
+
+	s.says(s.run(2, "drain", a, b, "no-such-node"), "not found")
+	want := []result.DrainNode{{Name: a, State: result.NodeDrained}, {Name: b, State: result.NodeDrained, Cordoned: true}}
+	if done := s.drain(0, a, b, "--exec", "true"); !slices.Equal(done.Nodes, want) {
+		t.Errorf("got %+v, want %+v", done.Nodes, want)
+	}
+	s.run(0, "uncordon", a, b)
+	s.becomes(s.traces)
+}
+
+func TestAFinishedNodeThatHasPodsIsDrainedAgain(t *testing.T) {
+	s := newScene(t)
+	a, _ := s.pair(fixture.Deployment("web", 1), fixture.Deployment("db", 1))
+	log := newHookLog(t)
+	s.run(0, "drain", a, "--exec", log.command(), "--pod-selector", "app=web")
+	s.run(0, "drain", a, "--exec", log.command())
+	s.wantEmpty(a)
+	s.says(s.run(0, "drain", a, "--exec", log.command()), a+" was finished by")
+
+	// Once it has been back in service, its mark says nothing about the next maintenance.
+	s.kubectl("uncordon", a)
+	s.kubectl("cordon", a)
+	s.run(0, "drain", a, "--exec", log.command())
+	if hooked := log.nodes(); len(hooked) != 3 {
+		t.Errorf("the hook ran for %q, want three times", hooked)
+	}
+}
+
+func TestAResumeSkipsDrainedNodesWithoutAHook(t *testing.T) {
+	s := newScene(t)
+	a, b := s.pair(fixture.Deployment("db", 1), fixture.MaxUnavailable("db", "0"))
+	s.node("c", "4")
+	command := []string{"drain", a, b, "--allow", "pdb-never-allows", "--lb-wait", "100ms"}
+	p := s.Spawn(t, command...)
+	p.WaitFor(t, b+" is drained")
+	p.Kill()
+
+	s.kubectl("delete", "pdb", "db")
+	if r := s.run(0, command...); strings.Contains(r.Stderr, "took "+b) {
+		t.Errorf("it waited for the balancers of %s again: %s", b, r)
+	}
+	s.wantEmpty(a)
+}
+
+func TestAFleetEndsByLookingAtItsEarlierNodes(t *testing.T) {
+	t.Parallel()
+	for name, code := range map[string]int{"cordoned": 3, "uncordoned": 0} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t)
+			a, b := s.node("a", "4"), s.node("b", "4")
+			proceed := filepath.Join(t.TempDir(), "proceed")
+			p := s.Spawn(t, "drain", a, b, "--exec", fmt.Sprintf(`until [ "$SLACKWATER_NODE" = %s ] || [ -e '%s' ]; do sleep 0.1; done`, a, proceed))
+			p.WaitFor(t, a+" is drained")
+			if code == 0 {
+				s.run(0, "uncordon", a)
+			}
+			s.start(fixture.With(fixture.Pod("late"), func(p *corev1.Pod) { p.Spec.NodeName = a }))
+			labtest.Must(t, os.WriteFile(proceed, nil, 0o600))
+			s.ends(code, p)
+		})
+	}
+}
+
+func TestARollingRunThatStillAwaitsItsWorkloadsIsUnfinished(t *testing.T) {
+	s := newScene(t)
+	a := s.node("a", "4")
+	s.startByHand(fixture.Deployment("web", 1))
+	command := []string{"drain", a, "--allow", "no-room", "--exec", "true", "--uncordon"}
+	p := s.Spawn(t, command...)
+	p.WaitFor(t, "running --exec")
+	labtest.Must(t, s.Reboot(t.Context(), a, 0))
+	p.WaitFor(t, a+" is back in service")
+	p.Kill()
+	s.says(s.run(3, append(command, "--timeout", "1s")...), "Deployment/"+s.name+"/web")
+}
