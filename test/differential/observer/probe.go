@@ -61,7 +61,7 @@ func (o *Observer) DrainIsOver(ctx context.Context, deed Deed) bool {
 	known := newReplay(o.before.Pods)
 	held := func(pod *corev1.Pod) bool {
 		cameBack := known[pod.UID] == nil
-		return cameBack || before.surgeStalls(app(pod)) || !deed.IgnoresBudgets && o.evictionRefused(ctx, pod)
+		return cameBack || before.waitsForSurge(pod) || !deed.IgnoresBudgets && o.evictionRefused(ctx, pod)
 	}
 	if len(before.staying(deed.Drained)) > 0 && !slices.ContainsFunc(before.Nodes, func(node corev1.Node) bool {
 		pods := before.staying([]string{node.Name})
@@ -71,6 +71,13 @@ func (o *Observer) DrainIsOver(ctx context.Context, deed Deed) bool {
 	}
 	after, err := resting(ctx, o.client)
 	return err == nil && after.fingerprint == before.fingerprint
+}
+
+// waitsForSurge is true of a pod whose surge has stalled, and of those whose turn comes after it.
+func (s *State) waitsForSurge(pod *corev1.Pod) bool {
+	return s.surgeStalls(app(pod)) || slices.ContainsFunc(s.staying([]string{pod.Spec.NodeName}), func(earlier *corev1.Pod) bool {
+		return *earlier.Spec.Priority < *pod.Spec.Priority && s.surgeStalls(app(earlier))
+	})
 }
 
 func (s *State) surgeStalls(name string) bool {
