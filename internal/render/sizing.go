@@ -174,15 +174,23 @@ func (p *Printer) patches(split result.Split) {
 	if best.Replicas > split.Current().Replicas {
 		p.Linef(Risky, "Memory that a process needs whatever its load does not divide. Try the smaller pod before you rely on it.")
 	}
-	for _, patch := range split.Patches {
-		p.Linef(Plain, "%s", PatchCommand(patch))
+	for _, command := range PatchCommands(split) {
+		p.Linef(Plain, "%s", command)
 	}
 }
 
-// PatchCommand writes the kubectl command that applies a patch.
-func PatchCommand(patch result.Patch) string {
-	o := patch.Object
-	return shellescape.QuoteCommand([]string{"kubectl", "patch", "-n", o.Namespace, strings.ToLower(o.Kind) + "/" + o.Name, "-p", patch.Patch})
+// PatchCommands writes the kubectl commands that apply a split's patches.
+func PatchCommands(split result.Split) (commands []string) {
+	for i, patch := range split.Patches {
+		o := patch.Object
+		target := shellescape.QuoteCommand([]string{"-n", o.Namespace, strings.ToLower(o.Kind) + "/" + o.Name})
+		commands = append(commands, "kubectl patch "+target+" -p "+shellescape.Quote(patch.Patch))
+		// The pods must have their new size before the next patch takes some away.
+		if o == split.Workload && i+1 < len(split.Patches) {
+			commands = append(commands, "kubectl rollout status "+target)
+		}
+	}
+	return commands
 }
 
 func (p *Printer) splits(splits []result.Split) {
@@ -197,6 +205,8 @@ func (p *Printer) splits(splits []result.Split) {
 		switch {
 		case !best.Recommended:
 			row = append(row, "nothing fits", "", "")
+		case now.Pod.CPUMilli == 0 && now.Pod.MemoryBytes == 0 && best.Current:
+			row = append(row, "state its requests", "", "")
 		case best.Current:
 			row = append(row, "as now", "", "")
 		default:
@@ -206,5 +216,6 @@ func (p *Printer) splits(splits []result.Split) {
 	}
 	p.Table(table)
 	p.Gap()
-	p.Linef(Faint, "POD LOST and NODE LOST are the load on the survivors. Name a workload for the reason and the patch.")
+	p.Linef(Faint, "POD LOST and NODE LOST are the load on the survivors, from --utilization, the autoscaler's target or %d%%.", sizing.DefaultUtilization)
+	p.Linef(Faint, "Name a workload for the reason and the patch.")
 }

@@ -37,9 +37,9 @@ func (r *Report) Curves() (curves []Curve) {
 	const shown = 6
 	splits := slices.DeleteFunc(slices.Clone(r.Splits), func(s result.Split) bool { return len(s.Options) < 2 })
 	weight := func(s result.Split) int64 { return s.Current().Pod.CPUMilli * int64(s.Current().Replicas) }
-	slices.SortStableFunc(splits, func(a, b result.Split) int {
-		return cmp.Or(min(1, len(b.Patches))-min(1, len(a.Patches)), cmp.Compare(weight(b), weight(a)))
-	})
+	slices.SortStableFunc(splits, func(a, b result.Split) int { return cmp.Compare(weight(b), weight(a)) })
+	changing := slices.DeleteFunc(slices.Clone(splits), stays)
+	splits = append(changing, slices.DeleteFunc(splits, func(s result.Split) bool { return !stays(s) })...)
 	for _, split := range splits[:min(shown, len(splits))] {
 		curves = append(curves, curveOf(split))
 	}
@@ -48,8 +48,10 @@ func (r *Report) Curves() (curves []Curve) {
 
 // Changes returns the splits that are not as they should be.
 func (r *Report) Changes() []result.Split {
-	return slices.DeleteFunc(slices.Clone(r.Splits), func(s result.Split) bool { return s.Recommended().Current })
+	return slices.DeleteFunc(slices.Clone(r.Splits), stays)
 }
+
+func stays(s result.Split) bool { return s.Recommended().Current }
 
 func curveOf(split result.Split) Curve {
 	height := func(load *float64) float64 {

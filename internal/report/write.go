@@ -77,7 +77,9 @@ var functions = template.FuncMap{
 	"pods":     render.Pods,
 	"load":     render.Load,
 	"nodeLoss": render.NodeLoss,
-	"patch":    render.PatchCommand,
+	"commands": render.PatchCommands,
+
+	"usualLoad": func() int { return sizing.DefaultUtilization },
 
 	"unsafe": func(losses []result.Loss) []result.Loss {
 		return slices.DeleteFunc(slices.Clone(losses), func(l result.Loss) bool { return l.Verdict == result.Safe && l.Certain })

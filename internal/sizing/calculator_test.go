@@ -3,7 +3,6 @@ package sizing_test
 import (
 	"encoding/json"
 	"fmt"
-	"math"
 	"strings"
 	"testing"
 
@@ -75,7 +74,7 @@ func TestSurvivorLoad(t *testing.T) {
 
 func TestOneDeadPod(t *testing.T) {
 	fast, slow := &traffic.Check{Interval: 5, Threshold: 2, Timeout: 1}, &traffic.Check{Interval: 40, Threshold: 2, Timeout: 5}
-	probe := &traffic.DefaultProbe
+	probe, fifth := &traffic.DefaultProbe, 0.2
 	for name, c := range map[string]struct {
 		given    sizing.Given
 		share    float64
@@ -86,7 +85,7 @@ func TestOneDeadPod(t *testing.T) {
 		"two pods a node":       {sizing.Given{Replicas: 4, Balancer: fast}, 0.25, &result.Window{Min: 5, Max: 11}, new(0.25)},
 		"the lone pod is worst": {sizing.Given{Replicas: 3, Balancer: fast, Probe: probe}, 0.5, &result.Window{Min: 5, Max: 11}, new(0.25)},
 		"the probe is sooner":   {sizing.Given{Replicas: 4, Balancer: slow, Probe: probe}, 0.25, &result.Window{Min: 20, Max: 31}, new(0.0)},
-		"spread cluster-wide":   {sizing.Given{Replicas: 5, Balancer: fast, Path: traffic.NodeCluster}, 0.2, &result.Window{Min: 5, Max: 11}, new(math.Pow(0.2, 2))},
+		"spread cluster-wide":   {sizing.Given{Replicas: 5, Balancer: fast, Path: traffic.NodeCluster}, 0.2, &result.Window{Min: 5, Max: 11}, new(fifth * fifth)},
 		"pod targets":           {sizing.Given{Replicas: 5, Balancer: fast, Path: traffic.Pod}, 0.2, &result.Window{Min: 5, Max: 11}, new(0.0)},
 	} {
 		o := calculate("cpu=1", c.given, "cpu=2").Current()

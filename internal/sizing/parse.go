@@ -97,7 +97,10 @@ func ParseCheck(text string, defaults traffic.Check) (traffic.Check, error) {
 		if fields[key] == nil {
 			return errors.New("the settings are interval (or period), threshold and timeout")
 		}
-		least := map[bool]int{true: 0, false: 1}[key == "timeout"]
+		least := 1
+		if key == "timeout" {
+			least = 0
+		}
 		n, err := strconv.Atoi(strings.TrimSuffix(value, "s"))
 		if err != nil || n < least || n > day {
 			return fmt.Errorf("write a whole number from %d to %d; times are in seconds", least, day)

@@ -2,9 +2,11 @@ package sizing
 
 import (
 	"encoding/json"
+	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/ref"
 	"github.com/slackwater-dev/slackwater/internal/result"
 )
@@ -26,26 +28,63 @@ type containerPatch struct {
 	Resources corev1.ResourceRequirements `json:"resources"`
 }
 
-// addPatches says how to get a real workload to the recommended split.
+// addPatches says how to get a real workload to the recommended split, in an order that never costs capacity.
 func (q Question) addPatches(split *result.Split, best option) {
-	autoscaler := q.scale.Autoscaler
-	if autoscaler != nil {
-		split.Autoscaler = ref.To(autoscaler)
+	if q.scale.Autoscaler != nil {
+		split.Autoscaler = ref.To(q.scale.Autoscaler)
 	}
 	if q.workload.Ref.IsZero() || best.Current || best.Replicas == 0 {
 		return
 	}
-	if autoscaler != nil {
-		split.Patches = append(split.Patches, patchOf(split.Autoscaler, specPatch{
+	if cause := q.unpatchable(); cause != "" {
+		split.Reason += " There is no patch, because " + cause + "."
+		return
+	}
+	var size specPatch
+	main := best.pod.spec.Containers[best.pod.main]
+	size.Template.Spec.Containers = []containerPatch{{main.Name, main.Resources}}
+	size.Template.Spec.Resources = best.pod.spec.Resources
+
+	count := patchOf(q.workload.Ref, specPatch{Replicas: best.Replicas})
+	if q.scale.Autoscaler != nil {
+		count = patchOf(split.Autoscaler, specPatch{
 			MinReplicas: best.MinReplicas, MaxReplicas: ceilDiv(max(q.scale.Most, q.Replicas)*best.Replicas, q.Replicas),
-		}))
+		})
+	}
+	// A Deployment scales before it rolls, so one patch would leave the few with their old, small size.
+	if best.Replicas < q.scale.Now {
+		split.Patches = append(split.Patches, patchOf(q.workload.Ref, size), count)
+		return
+	}
+	if q.scale.Autoscaler != nil {
+		split.Patches = append(split.Patches, count)
 	}
 	// Replicas go with the new size even under an autoscaler, which would otherwise start from too few.
-	spec := specPatch{Replicas: best.Replicas}
-	main := best.pod.spec.Containers[best.pod.main]
-	spec.Template.Spec.Containers = []containerPatch{{main.Name, main.Resources}}
-	spec.Template.Spec.Resources = best.pod.spec.Resources
-	split.Patches = append(split.Patches, patchOf(q.workload.Ref, spec))
+	size.Replicas = best.Replicas
+	split.Patches = append(split.Patches, patchOf(q.workload.Ref, size))
+}
+
+// unpatchable says why a patch would be undone, or would leave the workload short of capacity.
+func (q Question) unpatchable() string {
+	if owner := cluster.ControllerOf(q.workload.Object); !owner.IsZero() {
+		return fmt.Sprintf("%s owns it: make the change there", owner)
+	}
+	if kind := q.workload.Ref.Kind; kind != "Deployment" {
+		return fmt.Sprintf("a %s does not replace its pods when their template changes", kind)
+	}
+	autoscaler := q.scale.Autoscaler
+	if autoscaler == nil {
+		return ""
+	}
+	if owner := cluster.ControllerOf(autoscaler); !owner.IsZero() {
+		return fmt.Sprintf("%s owns its autoscaler: make the change there too", owner)
+	}
+	for _, metric := range autoscaler.Spec.Metrics {
+		if _, percent := utilizationOf(metric); percent == 0 {
+			return fmt.Sprintf("%s has a target that is no utilization, and may have to change with the pod's size", ref.To(autoscaler))
+		}
+	}
+	return ""
 }
 
 func patchOf(object ref.Object, spec specPatch) result.Patch {

@@ -19,12 +19,7 @@ func (q Question) recommend(options []option) (option, string) {
 	if q.indivisible != "" {
 		return current, q.indivisible + ", so the other splits hold only if the application can share its work that way."
 	}
-	usable := slices.DeleteFunc(slices.Clone(options), func(o option) bool {
-		return o.Nodes == nil || q.onePerNode && q.usableNodes(o.Shapes) > 0 && o.Replicas > max(q.Replicas, q.usableNodes(o.Shapes))
-	})
-	if len(usable) == 0 {
-		return option{}, "No split fits any of these nodes."
-	}
+	usable := slices.DeleteFunc(slices.Clone(options), func(o option) bool { return o.Nodes == nil })
 	priced := !slices.ContainsFunc(usable, func(o option) bool { return o.CostPerHour == nil })
 	cost := func(o option) float64 {
 		if priced {
@@ -32,24 +27,37 @@ func (q Question) recommend(options []option) (option, string) {
 		}
 		return q.capacity(o)
 	}
-	best := slices.MinFunc(usable, func(a, b option) int {
+	slices.SortFunc(usable, func(a, b option) int {
 		return cmp.Or(
 			cmp.Compare(q.overload(a), q.overload(b)),
-			last(takesNodeLoss(current) && !takesNodeLoss(a))-last(takesNodeLoss(current) && !takesNodeLoss(b)),
+			trueFirst(takesNodeLoss(current) && takesNodeLoss(a), takesNodeLoss(current) && takesNodeLoss(b)),
 			cmp.Compare(cost(a), cost(b)),
-			last(!a.Current)-last(!b.Current),
+			trueFirst(a.Current, b.Current),
 			a.Replicas-b.Replicas,
 		)
 	})
-	return best, q.reason(current, best, priced)
+	i := slices.IndexFunc(usable, func(o option) bool { return q.obstacleTo(o) == "" })
+	switch {
+	case len(usable) == 0:
+		return option{}, "No split fits any of these nodes."
+	case i == 0:
+		return usable[0], q.reason(current, usable[0], priced)
+	}
+	ruledOut := fmt.Sprintf("A split into %d would do better, but %s.", usable[0].Replicas, q.obstacleTo(usable[0]))
+	if i < 0 {
+		return option{}, "Today's pod fits none of these nodes. " + ruledOut
+	}
+	return usable[i], q.death(usable[i]) + ". " + ruledOut
 }
 
-// last sorts the options of which something is true behind the others.
-func last(yes bool) int {
-	if yes {
-		return 1
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
 	}
-	return 0
+	return 1
 }
 
 // overload is by how much one pod's death takes the rest past safeLoad.
@@ -76,8 +84,10 @@ func (q Question) reason(current, best option, priced bool) string {
 		return "It requests no CPU or memory, so there is nothing to split. State its requests first."
 	case q.overload(best) > 0:
 		return fmt.Sprintf("%s. No split that fits keeps the load within %s, so add replicas to the total.", q.death(best), limit)
+	case best.Current && priced:
+		return fmt.Sprintf("%s, within the %s that is safe, and no split that is as safe costs less.", q.death(best), limit)
 	case best.Current:
-		return fmt.Sprintf("%s, within the %s that is safe, and no split that is as safe %s.", q.death(best), limit, map[bool]string{true: "costs less", false: "needs fewer nodes"}[priced])
+		return fmt.Sprintf("%s, within the %s that is safe, and no split that is as safe needs fewer nodes.", q.death(best), limit)
 	case current.Nodes == nil:
 		return fmt.Sprintf("Today's pod fits none of these nodes. %s.", q.death(best))
 	case q.overload(current) > 0:

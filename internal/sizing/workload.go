@@ -8,7 +8,9 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
+	"github.com/slackwater-dev/slackwater/internal/budget"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/ref"
 	"github.com/slackwater-dev/slackwater/internal/traffic"
@@ -26,6 +28,7 @@ type surroundings struct {
 	checksBypassPods bool
 	// indivisible says why another number of replicas would not just share the work.
 	indivisible string
+	obstacles   []obstacle
 }
 
 // Cluster turns a snapshot's workloads into Questions.
@@ -33,12 +36,13 @@ type Cluster struct {
 	snapshot    *cluster.Snapshot
 	shapes      *shapeIndex
 	routes      *traffic.Routes
+	budgets     *budget.Set
 	autoscalers workload.Autoscalers
 }
 
 // NewCluster indexes a snapshot, so that each question costs little.
 func NewCluster(snapshot *cluster.Snapshot) *Cluster {
-	return &Cluster{snapshot, newShapeIndex(snapshot), traffic.RoutesOf(snapshot), workload.AutoscalersOf(snapshot)}
+	return &Cluster{snapshot, newShapeIndex(snapshot), traffic.RoutesOf(snapshot), budget.Counted(snapshot), workload.AutoscalersOf(snapshot)}
 }
 
 // Question asks about the named workload, on the nodes that it may use.
@@ -59,7 +63,7 @@ func (c *Cluster) Question(name ref.Object) (Question, error) {
 	q := Question{
 		Pod: podOf(&pod.Spec, &w.Template.Spec), Replicas: scale.Now, Shapes: c.shapes.shapesFor(pod),
 		Utilization:  cmp.Or(targetOf(scale.Autoscaler), DefaultUtilization),
-		surroundings: surroundings{workload: w, scale: scale, onePerNode: workload.OnePerNode(pod)},
+		surroundings: surroundings{workload: w, scale: scale, onePerNode: workload.OnePerNode(pod), obstacles: c.obstaclesFor(w, pod, scale)},
 	}
 	c.addPlacement(&q)
 	c.addRoute(&q, pod)
@@ -105,18 +109,21 @@ func targetOf(autoscaler *autoscalingv2.HorizontalPodAutoscaler) (percent float6
 	if autoscaler == nil {
 		return 0
 	}
-	consider := func(name corev1.ResourceName, target autoscalingv2.MetricTarget) {
-		if u := target.AverageUtilization; u != nil && *u > 0 && (percent == 0 || name == corev1.ResourceCPU) {
-			percent = float64(*u)
-		}
-	}
 	for _, metric := range autoscaler.Spec.Metrics {
-		if m := metric.Resource; m != nil {
-			consider(m.Name, m.Target)
-		}
-		if m := metric.ContainerResource; m != nil {
-			consider(m.Name, m.Target)
+		if name, u := utilizationOf(metric); u > 0 && (percent == 0 || name == corev1.ResourceCPU) {
+			percent = float64(u)
 		}
 	}
 	return percent
+}
+
+// utilizationOf returns a metric's target as a percentage of requests, or 0 if it is something else.
+func utilizationOf(metric autoscalingv2.MetricSpec) (corev1.ResourceName, int32) {
+	if m := metric.Resource; m != nil {
+		return m.Name, ptr.Deref(m.Target.AverageUtilization, 0)
+	}
+	if m := metric.ContainerResource; m != nil {
+		return m.Name, ptr.Deref(m.Target.AverageUtilization, 0)
+	}
+	return "", 0
 }

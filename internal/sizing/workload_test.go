@@ -6,12 +6,15 @@ import (
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	f "github.com/slackwater-dev/slackwater/internal/fixture"
 	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/render"
 	"github.com/slackwater-dev/slackwater/internal/result"
 	"github.com/slackwater-dev/slackwater/internal/sizing"
 )
@@ -95,4 +98,65 @@ func TestWhatMustNotBeSplit(t *testing.T) {
 		reasons = append(reasons, split.Workload.Name+": "+strings.Join(strings.Fields(split.Reason)[:3], " "))
 	}
 	expect(t, "reasons", reasons, []string{"disk: Volume data may", "edge: With the autoscaler's", "unsized: It requests no", "db: A StatefulSet's pods"})
+}
+
+// crowded would do best as 3 pods, since each pays a fee.
+func crowded(c *f.Cluster, options ...f.PodOption) result.Sizing {
+	c.Add(f.Deployment("web", 12, append(options, f.Requests("500m", ""))...))
+	return must(sizing.Workload(c.Snapshot(), web, sizing.Given{FeePerPod: new(0.1), Shapes: []sizing.Shape{must(sizing.ParseShape("cpu=2,price=1"))}}))
+}
+
+func TestWhatTheClusterCouldNotLiveWithIsNotRecommended(t *testing.T) {
+	limits := &corev1.LimitRange{ObjectMeta: metav1.ObjectMeta{Namespace: f.Namespace, Name: "team"}, Spec: corev1.LimitRangeSpec{
+		Limits: []corev1.LimitRangeItem{{Type: corev1.LimitTypeContainer, Max: f.Resources("1", "")}},
+	}}
+	zoned := f.NewCluster(f.Deployment("web", 2, f.Requests("1", ""), f.Avoids("web", corev1.LabelTopologyZone)))
+	for _, name := range []string{"a1", "a2", "b1", "b2"} {
+		zoned.Add(f.Node(name, "8", "32Gi", f.Zone(name[:1])))
+	}
+	for name, c := range map[string]struct {
+		answer   result.Sizing
+		replicas int
+		reason   string
+	}{
+		"no obstacle":     {crowded(threeNodes()), 3, "It costs"},
+		"a budget":        {crowded(threeNodes().Add(f.MinAvailable("web", "5"))), 6, "into 3 would do better, but budget default/web would then allow no eviction"},
+		"a shared budget": {crowded(threeNodes().Add(f.MinAvailable("web", "5")).Run(f.Deployment("twin", 3, f.Label("app", "web")), "a", "b", "c")), 3, "It costs"},
+		"a LimitRange":    {crowded(threeNodes().Add(limits), f.Limits("500m", "")), 6, "a LimitRange refuses"},
+		"one in a zone":   {size(zoned), 2, "no two may share a topology.kubernetes.io/zone, and its nodes have 2"},
+	} {
+		if got := c.answer.Recommended().Replicas; got != c.replicas || !strings.Contains(c.answer.Reason, c.reason) {
+			t.Errorf("%s: got %d replicas because %q, want %d because of %q", name, got, c.answer.Reason, c.replicas, c.reason)
+		}
+	}
+}
+
+func TestPodsGrowBeforeTheyBecomeFewer(t *testing.T) {
+	const grow = `kubectl patch -n default deployment/web -p '{"spec":{"template":{"spec":{"containers":[{"name":"main","resources":{"requests":{"cpu":"2"}}}]}}}}'`
+	const wait = "kubectl rollout status -n default deployment/web"
+	expect(t, "commands", render.PatchCommands(crowded(threeNodes()).Split),
+		[]string{grow, wait, `kubectl patch -n default deployment/web -p '{"spec":{"replicas":3}}'`})
+	expect(t, "commands under an autoscaler", render.PatchCommands(crowded(threeNodes().Add(f.Autoscaler("web", 12, 24, 50))).Split),
+		[]string{grow, wait, `kubectl patch -n default horizontalpodautoscaler/web -p '{"spec":{"minReplicas":3,"maxReplicas":6}}'`})
+}
+
+func TestNoPatchIsGivenThatWouldNotHold(t *testing.T) {
+	owners := []metav1.OwnerReference{{APIVersion: "example.com/v1", Kind: "App", Name: "shop", Controller: new(true)}}
+	deployment := func() *appsv1.Deployment { return f.Deployment("web", 2, f.Requests("1", "")) }
+	autoscaler := func(change func(*autoscalingv2.HorizontalPodAutoscaler)) cluster.Object {
+		return f.With(f.Autoscaler("web", 2, 9, 50), change)
+	}
+	for cause, objects := range map[string][]cluster.Object{
+		"App/default/shop owns it": {f.With(deployment(), func(d *appsv1.Deployment) { d.OwnerReferences = owners })},
+		"owns its autoscaler":      {deployment(), autoscaler(func(a *autoscalingv2.HorizontalPodAutoscaler) { a.OwnerReferences = owners })},
+		"no utilization": {deployment(), autoscaler(func(a *autoscalingv2.HorizontalPodAutoscaler) {
+			a.Spec.Metrics = append(a.Spec.Metrics, autoscalingv2.MetricSpec{Type: autoscalingv2.PodsMetricSourceType})
+		})},
+		"does not replace its pods": {&appsv1.ReplicaSet{ObjectMeta: deployment().ObjectMeta, Spec: appsv1.ReplicaSetSpec{Template: deployment().Spec.Template}}},
+	} {
+		split := must(sizing.All(threeNodes().Add(objects...).Snapshot(), "", sizing.Given{})).Workloads[0]
+		if split.Recommended().Current || len(split.Patches) > 0 || !strings.Contains(split.Reason, cause) {
+			t.Errorf("want advice with no patch, as %q: got %v because %q", cause, split.Patches, split.Reason)
+		}
+	}
 }
