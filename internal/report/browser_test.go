@@ -26,9 +26,10 @@ func TestInChromium(t *testing.T) {
 	browser := startChromium(t)
 
 	t.Run("every section is there", func(t *testing.T) {
-		text := evaluate[string](open(t, browser, build(t, shop(""), "shop")), `document.body.innerText`)
+		text := evaluate[string](browser.open(t, build(t, shop(""), "shop")), `document.body.innerText`)
 		for _, want := range []string{
-			"Losing one node is", "Losing one zone is", "placeholders", "stranded", "pdb-never-allows", "Run 4 × (500m CPU, 1Gi).", "No node shows signs of a restart.",
+			"Losing one node is", "Losing one zone is", "placeholders", "stranded", "pdb-never-allows", "Run 4 × (500m CPU, 1Gi).",
+			"Usage is not measured", "No node shows signs of a restart.",
 		} {
 			if !strings.Contains(text, want) {
 				t.Errorf("the page lacks %q:\n%s", want, text)
@@ -37,7 +38,7 @@ func TestInChromium(t *testing.T) {
 	})
 
 	t.Run("it is readable in light and dark, and on a phone", func(t *testing.T) {
-		tab := open(t, browser, build(t, shop(""), "shop"))
+		tab := browser.open(t, build(t, shop(""), "shop"))
 		var backgrounds []string
 		for _, scheme := range []string{"light", "dark"} {
 			_, err := chromedp.Call(tab.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
@@ -61,8 +62,8 @@ func TestInChromium(t *testing.T) {
 	t.Run("cluster text stays text", func(t *testing.T) {
 		const markup = `"'></title></style></svg><img src=x onerror=alert(1)><script>alert(1)</script>{{.}}`
 		const elements = `[...document.querySelectorAll("*")].map(e => e.tagName + e.getAttributeNames())`
-		plain := evaluate[[]string](open(t, browser, build(t, shop("x"), "shop")), elements)
-		tab := open(t, browser, build(t, shop(markup+"\u202e\x1b[2J"), markup))
+		plain := evaluate[[]string](browser.open(t, build(t, shop("x"), "shop")), elements)
+		tab := browser.open(t, build(t, shop(markup+"\u202e\x1b[2J"), markup))
 		if !slices.Equal(evaluate[[]string](tab, elements), plain) {
 			t.Error("the names changed the page's elements")
 		}
@@ -77,7 +78,7 @@ func TestInChromium(t *testing.T) {
 			name := fmt.Sprint("node-", i)
 			large.Add(f.Node(name, "4", "16Gi")).Run(f.Pod(name, f.Requests("1", "1Gi")), name)
 		}
-		tab := open(t, browser, build(t, large.Snapshot(), "large"))
+		tab := browser.open(t, build(t, large.Snapshot(), "large"))
 		const counts = `(nodes => [nodes.length, nodes.filter(n => n.checkVisibility()).length])([...document.querySelectorAll(".node")])`
 		if got := evaluate[[]int](tab, counts); !slices.Equal(got, []int{600, 48}) {
 			t.Errorf("nodes present and shown: %v", got)
@@ -103,7 +104,9 @@ const faintText = `(() => {
 		}).map(e => e.textContent);
 })()`
 
-func startChromium(t *testing.T) context.Context {
+type browser struct{ ctx context.Context }
+
+func startChromium(t *testing.T) browser {
 	t.Helper()
 	path, err := exec.LookPath("chromium")
 	if err != nil {
@@ -113,7 +116,7 @@ func startChromium(t *testing.T) context.Context {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(path), chromedp.NoSandbox, chromedp.WSURLReadTimeout(2*time.Minute),
+		chromedp.ExecPath(path), chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WSURLReadTimeout(2*time.Minute),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"), chromedp.Flag("no-proxy-server", true),
 	)...)
 	t.Cleanup(cancel)
@@ -122,7 +125,7 @@ func startChromium(t *testing.T) context.Context {
 	if err := chromedp.Do(ctx); err != nil {
 		t.Fatal(err)
 	}
-	return ctx
+	return browser{ctx}
 }
 
 type tab struct {
@@ -138,9 +141,9 @@ func (tab tab) check(err error) {
 }
 
 // open shows a report from a file, and fails the test if it asks for anything else or the browser complains.
-func open(t *testing.T, browser context.Context, r *report.Report) tab {
+func (b browser) open(t *testing.T, r *report.Report) tab {
 	t.Helper()
-	ctx, cancel := chromedp.NewContext(browser)
+	ctx, cancel := chromedp.NewContext(b.ctx)
 	t.Cleanup(cancel)
 	tab, file := tab{t, ctx}, url.URL{Scheme: "file", Path: filepath.Join(t.TempDir(), "report.html")}
 	tab.check(os.WriteFile(file.Path, html(t, r), 0o600))
