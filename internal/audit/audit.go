@@ -133,6 +133,10 @@ func (a *audit) ignored() map[ref.Object][]result.Code {
 	// Many charts let their users annotate only the pods.
 	for _, s := range a.subjects {
 		read(s.Ref, s.pod.Annotations)
+		// Nobody can annotate each Job of a CronJob in time.
+		if s.is("Job") && s.Object != nil {
+			ignored[s.Ref] = append(ignored[s.Ref], ignored[cluster.ControllerOf(s.Object)]...)
+		}
 	}
 	return ignored
 }

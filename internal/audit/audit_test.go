@@ -14,6 +14,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/slackwater-dev/slackwater/api/v1alpha1"
 	"github.com/slackwater-dev/slackwater/internal/audit"
@@ -86,6 +87,10 @@ func TestBudgets(t *testing.T) {
 		"a percentage rounds up":  {manifests(f.Deployment("web", 3), f.MinAvailable("web", "67%")), "error pdb-never-allows", "Raise replicas to 4"},
 		"none unavailable":        {manifests(f.Deployment("web", 9), f.MaxUnavailable("web", "0")), "error pdb-never-allows", "State maxUnavailable: 1"},
 		"no amount":               {manifests(f.Deployment("web", 2), edit(func(b *policyv1.PodDisruptionBudget) { b.Spec.MaxUnavailable = nil })), "error pdb-never-allows", "neither"},
+		"a number in quotes":      {manifests(f.Deployment("web", 3), edit(func(b *policyv1.PodDisruptionBudget) { b.Spec.MaxUnavailable = new(intstr.FromString("1")) })), "error input-invalid", `amount is "1"`},
+		"both amounts":            {manifests(f.Deployment("web", 3), edit(func(b *policyv1.PodDisruptionBudget) { b.Spec.MinAvailable = b.Spec.MaxUnavailable })), "error input-invalid", "both"},
+		"above 100%":              {manifests(f.Deployment("web", 3), f.MaxUnavailable("web", "150%")), "error input-invalid", "150%"},
+		"a broken selector":       {manifests(f.Deployment("web", 3), edit(func(b *policyv1.PodDisruptionBudget) { b.Spec.Selector = f.App("a b") })), "error input-invalid", "selector"},
 		"two workloads add up":    {manifests(f.Deployment("web", 2), canary, f.MinAvailable("web", "3")), "", ""},
 		"autoscaler raises count": {manifests(f.Deployment("web", 1), f.Autoscaler("web", 3, 9, 50), f.MinAvailable("web", "2")), "", ""},
 		"autoscaler lowers count": {manifests(f.Deployment("web", 5), f.Autoscaler("web", 2, 9, 50), f.MinAvailable("web", "2")), "warning pdb-never-allows", "minReplicas"},
@@ -114,6 +119,8 @@ func TestCreation(t *testing.T) {
 	quota := func(cpu string) cluster.Object { return f.Quota("team", corev1.ResourceRequestsCPU, cpu) }
 	dumped := f.With(web(2, f.Class("gold")), func(d *appsv1.Deployment) { d.CreationTimestamp = metav1.NewTime(f.Now) })
 	volume, claim := f.ZonalDisk("data", "east")
+	forOnePod := claim.DeepCopy()
+	forOnePod.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOncePod}
 	cases{
 		"class is gone":          {nodes(f.PriorityClass("silver", 1)).Run(web(2, f.Class("gold")), "a", "b"), "error priority-class-missing", "even to replace"},
 		"class may be elsewhere": {manifests(web(2, f.Class("gold"))), "info priority-class-missing", "Unless"},
@@ -133,6 +140,7 @@ func TestCreation(t *testing.T) {
 		"one on every node":     {nodes().Run(web(3, f.Avoids("web", corev1.LabelHostname)), "a", "b", "c"), "warning rollout-stuck", "all 3"},
 		"a node to spare":       {nodes().Run(web(2, f.Avoids("web", corev1.LabelHostname)), "a", "b"), "", ""},
 		"a disk of its own":     {manifests(volume, claim, web(1, f.Claim("data"))), "warning rollout-stuck, warning single-replica", "Recreate"},
+		"a disk for one pod":    {manifests(volume, forOnePod, web(1, f.Claim("data"))), "error rollout-stuck, warning single-replica", "one pod at a time"},
 	}.check(t)
 }
 
@@ -234,5 +242,18 @@ func TestAnAnnotationSilencesOneCodeOnOneObject(t *testing.T) {
 		"another code":   {manifests(ignoring("single-replica"), f.MinAvailable("web", "1")), "error pdb-never-allows", "web"},
 		"another object": {manifests(ignoring("single-replica"), f.Deployment("api", 1)), "warning single-replica", "api"},
 		"no such code":   {manifests(ignoring("single-replicas")), "warning input-invalid, warning single-replica", `"single-replicas"`},
+	}.check(t)
+}
+
+func TestACronJobsAnnotationCoversItsJobs(t *testing.T) {
+	nightly := func(annotations ...string) *f.Cluster {
+		job := f.Job("nightly-1", 1, 6, f.Grace(600), f.NodeSelector("cloud.google.com/gke-spot", "true"))
+		cron := annotated(&batchv1.CronJob{ObjectMeta: named, Spec: batchv1.CronJobSpec{JobTemplate: batchv1.JobTemplateSpec{Spec: job.Spec}}}, annotations...)
+		job.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(cron, batchv1.SchemeGroupVersion.WithKind("CronJob"))}
+		return manifests(cron, job)
+	}
+	cases{
+		"without": {nightly(), "warning grace-exceeds-notice, warning grace-exceeds-notice", "600 s"},
+		"with":    {nightly(audit.IgnoreAnnotation, "grace-exceeds-notice"), "", ""},
 	}.check(t)
 }

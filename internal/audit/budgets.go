@@ -1,11 +1,14 @@
 package audit
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/slackwater-dev/slackwater/internal/budget"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
@@ -36,13 +39,35 @@ func (a *audit) checkBudgets() {
 	}
 	idle := a.idleBudgets(budgets)
 	for _, b := range budgets.All() {
-		switch c := covered[b]; {
+		switch c, fault := covered[b], malformed(b.Object); {
+		case fault != "":
+			a.report(result.Error, result.InputInvalid, b.Ref).
+				says("The API server refuses budget %s: %s.", b.Ref.Short(), fault).
+				remedy("Give it a valid selector, and one amount: a whole number with no quotes, or a percentage up to 100%%.")
 		case len(c.subjects) > 0:
 			a.checkBudget(c)
 		case !idle[b] && len(b.Pods) == 0 && b.Object.Status.CurrentHealthy == 0 && b.Object.Status.ExpectedPods == 0:
 			a.selectsNothing(b)
 		}
 	}
+}
+
+// malformed says why a budget cannot be created, or returns "".
+func malformed(o *policyv1.PodDisruptionBudget) string {
+	if _, err := metav1.LabelSelectorAsSelector(o.Spec.Selector); err != nil && unsubmitted(o) {
+		return "its selector is broken: " + err.Error()
+	}
+	if o.Spec.MinAvailable != nil && o.Spec.MaxUnavailable != nil {
+		return "it states both minAvailable and maxUnavailable"
+	}
+	stated := cmp.Or(o.Spec.MaxUnavailable, o.Spec.MinAvailable)
+	if stated == nil {
+		return ""
+	}
+	if n, err := intstr.GetScaledValueFromIntOrPercent(stated, 100, true); err != nil || n < 0 || n > 100 && stated.Type == intstr.String {
+		return fmt.Sprintf("its amount is %q", stated)
+	}
+	return ""
 }
 
 // budgetsOf counts the subject's pods under each budget, and reports any that is under several.

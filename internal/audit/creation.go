@@ -133,28 +133,35 @@ func (a *audit) checkRollouts() {
 				says("A rollout of %s waits for a new node: it may stop no pod before a new one is ready, no two may share a node, and it already fills all %d that it may use.", s.Ref, s.Now).
 				remedy("Set maxUnavailable: 1 in the Deployment's strategy, or add a node.")
 		}
-		if claim := a.singleNodeClaim(s.pod); !claim.IsZero() {
-			a.report(result.Warning, result.RolloutStuck, s.Ref, claim).
+		if claim := a.claimWith(s.pod, corev1.ReadWriteOncePod); claim != nil {
+			a.report(result.Error, result.RolloutStuck, s.Ref, ref.To(claim)).
+				says("A rollout of %s hangs: the old pod stays until the new one is ready, and claim %s admits one pod at a time.", s.Ref, claim.Name).
+				remedy("Set the Deployment's strategy to Recreate.")
+		} else if claim := a.claimWith(s.pod, corev1.ReadWriteOnce); claim != nil {
+			a.report(result.Warning, result.RolloutStuck, s.Ref, ref.To(claim)).
 				says("A rollout of %s hangs if its new pod lands on another node: the old pod stays until the new one is ready, and holds claim %s.", s.Ref, claim.Name).
 				remedy("Set the Deployment's strategy to Recreate.")
 		}
 	}
 }
 
-// singleNodeClaim names a claim that is known to attach to one node at a time.
-// A volume that lives on one node draws the new pod there, and so is no trouble.
-func (a *audit) singleNodeClaim(pod *corev1.Pod) ref.Object {
+// claimWith returns a claim that has only this access mode, and keeps a second pod out by it.
+func (a *audit) claimWith(pod *corev1.Pod, mode corev1.PersistentVolumeAccessMode) *corev1.PersistentVolumeClaim {
 	for _, v := range pod.Spec.Volumes {
-		if v.PersistentVolumeClaim == nil || len(a.Nodes) == 1 {
+		if v.PersistentVolumeClaim == nil {
 			continue
 		}
 		claim := a.Claims.Get(pod.Namespace, v.PersistentVolumeClaim.ClaimName)
-		if claim == nil || !slices.Equal(claim.Spec.AccessModes, []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}) {
-			continue
-		}
-		if volume := a.Volumes.Get("", claim.Spec.VolumeName); volume == nil || volume.Spec.Local == nil && volume.Spec.HostPath == nil && volume.Spec.NFS == nil {
-			return ref.To(claim)
+		if claim != nil && slices.Equal(claim.Spec.AccessModes, []corev1.PersistentVolumeAccessMode{mode}) && (mode == corev1.ReadWriteOncePod || a.moves(claim)) {
+			return claim
 		}
 	}
-	return ref.Object{}
+	return nil
+}
+
+// moves reports whether a claim's volume may have to detach from one node to attach to another.
+// One that lives on a single node draws the new pod there, and so is no trouble.
+func (a *audit) moves(claim *corev1.PersistentVolumeClaim) bool {
+	volume := a.Volumes.Get("", claim.Spec.VolumeName)
+	return len(a.Nodes) != 1 && (volume == nil || volume.Spec.Local == nil && volume.Spec.HostPath == nil && volume.Spec.NFS == nil)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/ref"
 	"github.com/slackwater-dev/slackwater/internal/result"
 	"github.com/slackwater-dev/slackwater/internal/traffic"
+	"github.com/slackwater-dev/slackwater/internal/workload"
 )
 
 func (a *audit) checkTraffic() {
@@ -56,6 +57,9 @@ func (a *audit) checkRace(s *subject, route traffic.Route) {
 	balancer, probe := route.Settings.Check(), route.Probe(s.pod)
 	if !route.ThroughPods || balancer == nil || probe == nil || balancer.Window().Min > probe.Window().Max {
 		return
+	}
+	if route.Path == traffic.NodeLocal && (s.is("DaemonSet") || workload.OnePerNode(s.pod)) {
+		return // The node has no healthy pod to lose.
 	}
 	soonest, latest := balancer.Window().Min, probe.Window().Max
 	assumed := ""

@@ -44,10 +44,10 @@ func backendConfig(interval, timeout, threshold int64) *cluster.BackendConfig {
 	}}
 }
 
-func probed(period int32) cluster.Object {
-	return f.Deployment("web", 2, func(t *corev1.PodTemplateSpec) {
+func probed(period int32, options ...f.PodOption) cluster.Object {
+	return f.Deployment("web", 2, append(options, func(t *corev1.PodTemplateSpec) {
 		t.Spec.Containers[0].ReadinessProbe = &corev1.Probe{PeriodSeconds: period}
-	})
+	})...)
 }
 
 func stopping(sleep, grace int64) cluster.Object {
@@ -115,6 +115,7 @@ func TestBalancerMustBeSlowerThanTheProbe(t *testing.T) {
 		"an NLB":              {manifests(probed(10), network()), fires, nlb + `healthcheck-unhealthy-threshold: "5"`},
 		"healthCheckNodePort": {manifests(probed(10), f.With(network(), local)), "", ""},
 		"local, through pods": {manifests(probed(10), f.With(network(nlb+"healthcheck-port", "traffic-port"), local)), fires, "10 s after"},
+		"alone on its node":   {manifests(probed(10, f.HostPort(80)), f.With(nodePort(), local), ingress("alb")), "", ""},
 		"instance groups":     {manifests(probed(10), groups, ingress("gce"), backendConfig(5, 5, 2)), fires, "unhealthyThreshold: 8"},
 	}.check(t)
 }
