@@ -73,7 +73,7 @@ findings, sizing and restarts. It has no script and loads nothing, so it can be 
 	return cmd
 }
 
-// checkNotInput keeps a slip of the shell's completion from replacing a dump with its report.
+// checkNotInput keeps a slip of the shell's completion from replacing a dump with what was made from it.
 func checkNotInput(out string, inputs []string) error {
 	target, _ := os.Stat(out) // A file that is not there is the same as no other.
 	for _, path := range inputs {

@@ -27,6 +27,9 @@ Only you can read it, and it replaces an older file only once it is whole.`,
 		if *out == "" {
 			return usageError(cmd, errors.New("say where to save it: --out FILE, or --out - for standard output"))
 		}
+		if err := checkNotInput(*out, input.from); err != nil {
+			return err
+		}
 		snapshot, err := input.read(cmd)
 		if err != nil {
 			return err

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
@@ -57,26 +55,12 @@ func negative(lists ...corev1.ResourceList) corev1.ResourceName {
 }
 
 func podSpecOf(o cluster.Object) (spec *corev1.PodSpec, runsPods bool) {
-	switch o := o.(type) {
-	case *corev1.Pod:
-		return &o.Spec, true
-	case *appsv1.Deployment:
-		return &o.Spec.Template.Spec, true
-	case *appsv1.ReplicaSet:
-		return &o.Spec.Template.Spec, true
-	case *appsv1.StatefulSet:
-		return &o.Spec.Template.Spec, true
-	case *appsv1.DaemonSet:
-		return &o.Spec.Template.Spec, true
-	case *batchv1.Job:
-		return &o.Spec.Template.Spec, true
-	case *batchv1.CronJob:
-		return &o.Spec.JobTemplate.Spec.Template.Spec, true
-	case *corev1.ReplicationController:
-		if o.Spec.Template == nil {
-			return nil, true
-		}
-		return &o.Spec.Template.Spec, true
+	if pod, isPod := o.(*corev1.Pod); isPod {
+		return &pod.Spec, true
 	}
-	return nil, false
+	w, hasTemplate := cluster.AsWorkload(o)
+	if hasTemplate {
+		spec = &w.Template.Spec
+	}
+	return spec, cluster.BuiltIn(w.Ref)
 }

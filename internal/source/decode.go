@@ -45,6 +45,7 @@ type decoder struct {
 var (
 	errNoKind    = errors.New("this object states no kind, and no list around it does: add its apiVersion and kind")
 	errNoObject  = errors.New("this is no Kubernetes object, as it has no apiVersion and kind: save objects with kubectl's -o json or -o yaml")
+	errSnakeCase = errors.New("its fields are named like api_version, as the Python client's to_dict() writes them: use sanitize_for_serialization()")
 	errListNoEnd = errors.New("this list states no kind, which kubectl writes last, so the file was probably cut off: save or copy it again")
 )
 
@@ -65,6 +66,8 @@ func (d decoder) decode(entries []entry, p *piece) ([]entry, error) {
 		h.Kind, h.APIVersion = strings.TrimSuffix(p.within.Kind, "List"), cmp.Or(h.APIVersion, p.within.APIVersion)
 	}
 	switch k := kindStated(h.GroupVersionKind()); {
+	case h.snakeCase && h.hasMetadata && h.APIVersion == "" && (k != nil || h.isList):
+		err = p.file.errorAt(p.line, errSnakeCase)
 	case k != nil:
 		err = d.object(&e, p, k, h.TypeMeta)
 	case h.isList:
@@ -126,7 +129,8 @@ func pageOf(p *piece, h head) *listPage {
 // refusal reports a saved error, where a list was expected.
 func refusal(p *piece) error {
 	var status metav1.Status
-	if json.Unmarshal(p.text, &status, lenient) != nil || status.Status != metav1.StatusFailure {
+	_ = json.Unmarshal(p.text, &status, lenient) // Someone else's kind of that name states no failure.
+	if status.Status != metav1.StatusFailure {
 		return nil
 	}
 	return p.file.errorAt(p.line, fmt.Errorf("this is an API server's error, not its objects: %s", status.Message))

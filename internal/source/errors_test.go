@@ -39,6 +39,8 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		"no-break space":       {"kind:\u00a0Node\nmetadata: {name: a}\n", "in:1: broken YAML: mapping values are not allowed in this context; the line has a no-break space"},
 		"code fence":           {"```yaml\n" + node("a") + "```\n", "in:1: broken YAML: found character that cannot start any token; remove the lines of backticks"},
 		"comment in JSON":      {"{\n// Node.\n\"kind\": \"Node\"}", "in:2: broken YAML: did not find expected ',' or '}'; JSON has no comments"},
+		"comment above JSON":   {"// Node.\n{\n\"kind\": \"Node\"}", "in:1: broken YAML: mapping values are not allowed in this context; JSON has no comments"},
+		"Python's field names": {`{"api_version": "v1", "kind": "PodList", "metadata": {}, "items": [{"metadata": {"name": "p", "uid": "1"}, "spec": {"node_name": "a"}}]}`, "in:1: its fields are named like api_version"},
 		"CR alone":             {node("a") + "---\n# Two.\rkind: Node\rmetadata: {name: b}\r", "in:6: lines end with CR alone"},
 		"joined without ---":   {node("a") + node("b"), "in:5: a second object starts here"},
 

@@ -128,7 +128,7 @@ func TestTheLastDuplicateWins(t *testing.T) {
 	if len(s.Nodes) != 1 || !s.Nodes[0].Spec.Unschedulable || !s.TakenAt.IsZero() {
 		t.Errorf("got %v, taken at %v; want nothing of the first copy", s.Nodes, s.TakenAt)
 	}
-	same(t, "findings", messages(s), []string{"input-invalid: Node/a is in the input more than once, and the last copy is used."})
+	same(t, "findings", messages(s), []string{"input-duplicate: Node/a is in the input more than once, and the last copy is used."})
 	same(t, "place", []any{s.Findings[0].File, s.Findings[0].Line}, []any{"two.yaml", 2})
 }
 

@@ -83,7 +83,7 @@ func (c *Contents) repeats(names []ref.Object) result.Finding {
 	names = slices.Compact(names)
 	at := c.Origins[names[0]]
 	return result.Finding{
-		Code: result.InputInvalid, Severity: result.Warning, Objects: names, File: at.File, Line: at.Line,
+		Code: result.InputDuplicate, Severity: result.Warning, Objects: names, File: at.File, Line: at.Line,
 		Message: fmt.Sprintf("%s %s in the input more than once, and the last copy is used.", words.List(names), words.Agree(len(names), "is", "are")),
 		Remedy:  "Give each object once.",
 	}

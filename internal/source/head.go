@@ -19,6 +19,7 @@ type head struct {
 	hasMetadata bool
 	hasItems    bool
 	isList      bool
+	snakeCase   bool
 	items       []span
 }
 
@@ -59,6 +60,8 @@ func (h *head) readMember(in *jsontext.Decoder) error {
 		return json.UnmarshalDecode(in, &h.Kind)
 	case name == "apiVersion" && kind == '"':
 		return json.UnmarshalDecode(in, &h.APIVersion)
+	case name == "api_version":
+		h.snakeCase = true
 	case name == "items" && kind == '[':
 		return h.readItems(in)
 	case name == "items":

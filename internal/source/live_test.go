@@ -42,16 +42,7 @@ func TestLive(t *testing.T) {
 	same(t, "findings", messages(live), nil)
 
 	t.Run("in pages, and never Secrets or ConfigMaps", func(t *testing.T) {
-		var pages atomic.Int32
-		config := intercept(l.Config, func(r *http.Request) *http.Response {
-			if strings.HasSuffix(r.URL.Path, "/secrets") || strings.HasSuffix(r.URL.Path, "/configmaps") || r.Method != http.MethodGet {
-				t.Errorf("asked for %s %s", r.Method, r.URL)
-			}
-			if r.URL.Path == "/api/v1/pods" {
-				pages.Add(1)
-			}
-			return nil
-		})
+		config, pages := countingPages(t, l.Config)
 		same(t, "objects", names(read(t, config, 2).Objects()), names(live.Objects()))
 		same(t, "pages", int(pages.Load()), (len(live.Pods)+1)/2)
 	})
@@ -147,6 +138,20 @@ func intercept(config *rest.Config, answer func(*http.Request) *http.Response) *
 		})
 	})
 	return config
+}
+
+// countingPages counts the requests for pods, and fails the test at one that a reader has no business making.
+func countingPages(t *testing.T, config *rest.Config) (*rest.Config, *atomic.Int32) {
+	var pages atomic.Int32
+	return intercept(config, func(r *http.Request) *http.Response {
+		if strings.HasSuffix(r.URL.Path, "/secrets") || strings.HasSuffix(r.URL.Path, "/configmaps") || r.Method != http.MethodGet {
+			t.Errorf("asked for %s %s", r.Method, r.URL)
+		}
+		if r.URL.Path == "/api/v1/pods" {
+			pages.Add(1)
+		}
+		return nil
+	}), &pages
 }
 
 func failingAfterOnePage(config *rest.Config, code int, reason string) *rest.Config {

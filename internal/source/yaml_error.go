@@ -19,9 +19,10 @@ var (
 	// fromParser matches the problems whose lines the library counts from 0.
 	fromParser = regexp.MustCompile(`^did not find expected (?:key|'-'|node content|',' or|<document start>)`)
 	// unclosed matches the problems that show only after the line that has them.
-	unclosed      = regexp.MustCompile(`^(?:could not find expected ':'|found unexpected end of stream)`)
-	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)'`)
-	control       = regexp.MustCompile(`[^\t\r\n\x{85}\P{Cc}]`)
+	unclosed       = regexp.MustCompile(`^(?:could not find expected ':'|found unexpected end of stream)`)
+	unknownAnchor  = regexp.MustCompile(`^unknown anchor '(.*)'`)
+	control        = regexp.MustCompile(`[^\t\r\n\x{85}\P{Cc}]`)
+	foreignComment = regexp.MustCompile(`^\s*(?://|/\*)`)
 )
 
 func (p *piece) yamlError(text []byte, err error) error {
@@ -31,6 +32,9 @@ func (p *piece) yamlError(text []byte, err error) error {
 	line = min(line, len(lines)-1)
 	if strings.HasPrefix(problem, "exceeded max depth") {
 		return p.file.errorAt(p.fileLine(line), errTooDeep)
+	}
+	if foreignComment.Match(lines[0]) {
+		line = 0 // It reads as the start of a text, which breaks only further down.
 	}
 	// A mistake often shows only on the line after it.
 	for n := line; n >= max(line-1, 0); n-- {
@@ -52,7 +56,7 @@ var hints = []struct {
 	{regexp.MustCompile(`^ *\t`), "; indent with spaces, not tabs"},
 	{regexp.MustCompile(`\x{a0}`), "; the line has a no-break space, as text from a web page does: type a plain one"},
 	{regexp.MustCompile("^\\s*```"), "; remove the lines of backticks"},
-	{regexp.MustCompile(`^\s*(?://|/\*)`), "; JSON has no comments, and those of YAML start with #"},
+	{foreignComment, "; JSON has no comments, and those of YAML start with #"},
 }
 
 // lineOfProblem counts from 0. Version 3 of the library names the line where
