@@ -119,7 +119,7 @@ func (s *ledgerStore) prune(ctx context.Context, records []*v1alpha1.NodeDisrupt
 		if expires := record.CreationTimestamp.Add(s.Retention); excess <= 0 && time.Now().Before(expires) {
 			return expires, nil
 		}
-		if record.Status.Phase == v1alpha1.PhaseNoticed && record.Spec.BootID != "" { // It is still being written.
+		if record.Status.Phase == v1alpha1.PhaseNoticed && ledger.Genuine(record) { // It is still being written.
 			continue
 		}
 		if err := s.client.Delete(ctx, record); client.IgnoreNotFound(err) != nil {

@@ -86,9 +86,14 @@ func Older(a, b *v1alpha1.NodeDisruption) int {
 	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 }
 
+// Genuine reports whether a book could have written the record. Any other is left as it is, until it expires.
+func Genuine(record *v1alpha1.NodeDisruption) bool {
+	return record.Spec.BootID != "" && (record.Status.Phase != v1alpha1.PhaseNoticed || record.Spec.Deadline != nil)
+}
+
 func (b *Book) reopen(record *v1alpha1.NodeDisruption, now time.Time) {
 	in := &incident{NodeDisruption: record.DeepCopy(), taken: record}
-	if record.Spec.BootID == "" || !in.live(now) {
+	if !Genuine(record) || !in.live(now) {
 		return
 	}
 	m := b.unsettle(b.machine(record.Spec.NodeName))

@@ -14,7 +14,7 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/ledger"
 	"github.com/slackwater-dev/slackwater/internal/nodestate"
-	. "github.com/slackwater-dev/slackwater/internal/restarts/restartstest" //nolint:revive,staticcheck // The cases read as timelines.
+	. "github.com/slackwater-dev/slackwater/internal/restarts/restartstest" //nolint:revive // The cases read as timelines.
 )
 
 // story feeds a book, and keeps what it gives as the API server would.
@@ -185,4 +185,14 @@ func TestANewBookCarriesOn(t *testing.T) {
 	s.failOver(900, Node("b", 0, 0), Pod("a", 10, Running(500, 0)), Pod("new", 600, Running(601, 0)))
 	s.failOver(950, Node("b", 0, 0), Pod("a", 10, Running(500, 0)))
 	s.want(t, "Restart Returned a=NoSignal+!")
+}
+
+func TestARecordWrittenByHandDoesNothing(t *testing.T) {
+	s := begin()
+	s.records = []v1alpha1.NodeDisruption{{
+		Spec:   v1alpha1.NodeDisruptionSpec{NodeName: "n1", Cause: v1alpha1.CausePreemption, BootID: "a"},
+		Status: v1alpha1.NodeDisruptionStatus{Phase: v1alpha1.PhaseNoticed},
+	}}
+	s.failOver(110, Node("a", 0, 0), Pod("a", 10, Running(11, 0)))
+	s.want(t, "Preemption Noticed")
 }
