@@ -24,6 +24,7 @@ kind: ClusterRoleBinding
 metadata: {{- include "slackwater.clusterMetadata" $part | nindent 2 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: slackwater-headroom}
 subjects: {{- include "slackwater.subjects" (list $ "controller") | nindent 2 }}
+{{- if not .Values.controller.dryRun }}
 ---
 # The controller can make placeholders in this namespace, and nothing in any other.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -38,3 +39,4 @@ kind: RoleBinding
 metadata: {{- include "slackwater.metadata" $part | nindent 2 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: slackwater-headroom}
 subjects: {{- include "slackwater.subjects" (list $ "controller") | nindent 2 }}
+{{- end }}

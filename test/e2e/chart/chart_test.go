@@ -125,11 +125,13 @@ func TestTheSchemaNamesAWrongValue(t *testing.T) {
 	}
 }
 
-func TestADryRunHasNoRightToDrain(t *testing.T) {
+func TestADryRunHasNoRightToDrainOrToStartPods(t *testing.T) {
 	for dryRun, want := range map[string]bool{"true": false, "false": true} {
-		roles := helm(t, "template", "--show-only=templates/controller-rbac.yaml", "--set", "controller.dryRun="+dryRun)
-		if roles.Code != 0 || strings.Contains(roles.Stdout, "pods/eviction") != want {
-			t.Errorf("dryRun=%s: %s", dryRun, roles)
+		chart := helm(t, "template", "--set", "controller.dryRun="+dryRun)
+		for _, right := range []string{"pods/eviction", "[deployments], verbs: [create", "[jobs], verbs: [create"} {
+			if chart.Code != 0 || strings.Contains(chart.Stdout, right) != want {
+				t.Errorf("dryRun=%s, %s: %s", dryRun, right, chart)
+			}
 		}
 	}
 }
