@@ -47,9 +47,9 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 	log := logr.FromContextOrDiscard(ctx)
 	log.Info("Started", "identity", c.Identity)
 
-	last, err := c.record(ctx, false)
+	last, err := c.read(ctx)
 	// A new machine's network may come up after its pods. To exit would raise the restart count, which the canary is there to check.
-	for ; err != nil; last, err = c.record(ctx, false) {
+	for ; err != nil; last, err = c.read(ctx) {
 		if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || apierrors.IsInvalid(err) {
 			return err
 		}
@@ -63,45 +63,53 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 	reportLastRun(log, last, c.started.Time)
 
 	for beats := time.Tick(heartbeat); ; {
+		if err := c.record(ctx, false); err != nil {
+			log.Error(err, "The heartbeat was not stored, so the next run may report too long a gap")
+		}
 		select {
 		case <-ctx.Done():
 			log.Info("Got SIGTERM or an interrupt")
-			_, err := c.record(ctx, true)
-			return err
+			return c.record(ctx, true)
 		case <-beats:
 			log.Info("Heartbeat", "uptime", time.Since(c.started.Time).Round(time.Second))
-			if _, err := c.record(ctx, false); err != nil {
-				log.Error(err, "The heartbeat was not stored, so the next run may report too long a gap")
-			}
 		}
 	}
 }
 
-// record writes a heartbeat, even once ctx has ended, and returns what the Lease held before.
-func (c canary) record(ctx context.Context, signalled bool) (before *coordinationv1.Lease, err error) {
+// read returns the Lease, which it makes if there is none.
+func (c canary) read(ctx context.Context) (*coordinationv1.Lease, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	lease, err := c.leases.Get(ctx, c.Lease, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		lease, err = c.leases.Create(ctx, &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: c.Lease}}, metav1.CreateOptions{})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading Lease %s/%s: %w", c.Namespace, c.Lease, err)
+	}
+	return lease, nil
+}
+
+// record writes a heartbeat, even once ctx has ended.
+func (c canary) record(ctx context.Context, signalled bool) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
 	defer cancel()
-	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
-		before, err = c.leases.Get(ctx, c.Lease, metav1.GetOptions{})
-		if apierrors.IsNotFound(err) {
-			before, err = c.leases.Create(ctx, &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: c.Lease}}, metav1.CreateOptions{})
-		}
+	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		lease, err := c.read(ctx)
 		if err != nil {
 			return err
 		}
-		lease, now := before.DeepCopy(), metav1.NowMicro()
+		now := metav1.NowMicro()
 		lease.Spec = coordinationv1.LeaseSpec{HolderIdentity: &c.Identity, AcquireTime: &c.started, RenewTime: &now}
 		delete(lease.Annotations, nodestate.CanarySignalledAnnotation)
 		if signalled {
 			metav1.SetMetaDataAnnotation(&lease.ObjectMeta, nodestate.CanarySignalledAnnotation, now.UTC().Format(time.RFC3339))
 		}
-		_, err = c.leases.Update(ctx, lease, metav1.UpdateOptions{})
-		return err
+		if _, err := c.leases.Update(ctx, lease, metav1.UpdateOptions{}); err != nil {
+			return fmt.Errorf("writing Lease %s/%s: %w", c.Namespace, c.Lease, err)
+		}
+		return nil
 	})
-	if err != nil {
-		return nil, fmt.Errorf("writing Lease %s/%s: %w", c.Namespace, c.Lease, err)
-	}
-	return before, nil
 }
 
 func reportLastRun(log logr.Logger, last *coordinationv1.Lease, now time.Time) {

@@ -19,6 +19,7 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/ref"
 	"github.com/slackwater-dev/slackwater/internal/result"
 	"github.com/slackwater-dev/slackwater/test/e2e/chart/charttest"
+	"github.com/slackwater-dev/slackwater/test/lab"
 	"github.com/slackwater-dev/slackwater/test/lab/labtest"
 )
 
@@ -142,5 +143,9 @@ func (c cluster) canary(t *testing.T) {
 	if ended := second.Wait(t); ended.Code != 0 || !strings.Contains(ended.Stderr, "Got SIGTERM") || !strings.Contains(ended.Stderr, "lastIdentity=perch") {
 		t.Error(ended)
 	}
-	c.Exec(t, pod).WaitFor(t, `"The last run was signalled" signalled=true gap=`)
+
+	// A heartbeat that is stored but not confirmed must not pass for the last run's.
+	lossy, err := c.StartProxy(lab.Faults{LostReplies: 1})
+	labtest.Must(t, err)
+	c.Exec(t, pod, "--kubeconfig="+lossy.Kubeconfig).WaitFor(t, `"The last run was signalled" signalled=true gap=`)
 }
