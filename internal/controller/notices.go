@@ -27,6 +27,7 @@ type responder struct {
 	log     logr.Logger
 	view    *view
 	client  client.Client
+	reader  client.Reader
 	events  recorder.EventRecorder
 	drainer drain.Drainer
 	ledger  *bookkeeper
@@ -40,8 +41,8 @@ type responder struct {
 func addNotices(_ context.Context, mgr manager.Manager, view *view, opts Options) error {
 	ledger := newBookkeeper(mgr, view, opts)
 	r := &responder{
-		Options: opts, log: mgr.GetLogger(), view: view, client: mgr.GetClient(), events: mgr.GetEventRecorder(respond.Author),
-		ledger: ledger, wake: newBell(), work: map[string]*work{},
+		Options: opts, log: mgr.GetLogger(), view: view, client: mgr.GetClient(), reader: mgr.GetAPIReader(),
+		events: mgr.GetEventRecorder(respond.Author), ledger: ledger, wake: newBell(), work: map[string]*work{},
 	}
 	r.drainer = drain.Drainer{
 		Config: mgr.GetConfig(), Observe: r.observe,

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -17,8 +19,12 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/respond"
 )
 
-// together is how far apart deadlines may be for their nodes to share a drain, which goes by the soonest.
-const together = 2 * time.Second
+const (
+	// together is how far apart deadlines may be for their nodes to share a drain, which goes by the soonest.
+	together = 2 * time.Second
+	// A drain first reads its nodes afresh, so many at a time, and waits no longer than this for them.
+	confirmReads, confirmWithin = 16, time.Second
+)
 
 // job is one goroutine, at work on one node or on several that drain together.
 type job struct {
@@ -140,7 +146,7 @@ func (r *responder) begin(ctx context.Context, group []*respond.Case) {
 		defer r.wake.ring()
 		defer close(j.done)
 		defer cancel()
-		j.err = r.do(ctx, group[0], nodes)
+		j.err = r.do(ctx, group)
 		if j.ended = time.Now(); j.err != nil && ctx.Err() == nil {
 			responseErrors.Inc()
 			r.log.Error(j.err, "The response to a notice did not finish", "nodes", nodes)
@@ -155,13 +161,18 @@ func (r *responder) awaitWork() {
 	}
 }
 
-func (r *responder) do(ctx context.Context, first *respond.Case, nodes []string) error {
+func (r *responder) do(ctx context.Context, group []*respond.Case) error {
+	first := group[0]
 	task := first.Task
 	author := drain.Author{By: task.By, Reason: string(task.Notice.Kind) + " notice", Cause: string(task.Notice.Kind)}
 	switch task.Action {
 	case respond.Cordon:
 		return r.drainer.Cordon(ctx, first.Node.Name, author)
 	case respond.Drain:
+		nodes := r.stillNoticed(ctx, group)
+		if len(nodes) == 0 {
+			return nil
+		}
 		_, err := r.drainer.Run(ctx, r.request(task, author, nodes))
 		return err
 	default:
@@ -169,9 +180,33 @@ func (r *responder) do(ctx context.Context, first *respond.Case, nodes []string)
 		if task.Notice.ID != "" {
 			cleared = clearNotice(ctx, r.client, first.Node)
 		}
-		_, err := r.drainer.Undo(ctx, drain.UndoRequest{Nodes: nodes, Only: respond.Own})
+		_, err := r.drainer.Undo(ctx, drain.UndoRequest{Nodes: []string{first.Node.Name}, Only: respond.Own})
 		return errors.Join(cleared, client.IgnoreNotFound(err))
 	}
+}
+
+// stillNoticed asks the server itself, since the name that a lagging cache gives
+// may be a new machine's by now. A node that cannot be read gets the benefit of its notice.
+func (r *responder) stillNoticed(ctx context.Context, group []*respond.Case) []string {
+	ctx, cancel := context.WithTimeout(ctx, confirmWithin)
+	defer cancel()
+	names := make([]string, len(group))
+	var reads errgroup.Group
+	reads.SetLimit(confirmReads)
+	for i, c := range group {
+		reads.Go(func() error {
+			var node corev1.Node
+			err := r.reader.Get(ctx, client.ObjectKeyFromObject(c.Node), &node)
+			if apierrors.IsNotFound(err) || err == nil && !c.StandsOn(&node) {
+				r.log.Info("Not draining: the notice is no longer the node's", "node", c.Node.Name)
+			} else {
+				names[i] = c.Node.Name
+			}
+			return nil
+		})
+	}
+	_ = reads.Wait() // No read returns an error.
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
 func (r *responder) request(task respond.Task, author drain.Author, nodes []string) drain.Request {

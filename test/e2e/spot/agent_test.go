@@ -3,18 +3,13 @@ package spot_test
 import (
 	"fmt"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"runtime"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/prometheus/procfs"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/rest"
 
 	"github.com/slackwater-dev/slackwater/internal/nodestate"
 	"github.com/slackwater-dev/slackwater/internal/notice"
@@ -78,42 +73,15 @@ func (c cluster) footprint(t *testing.T) {
 	}
 	agent.Kill()
 
-	server, requests := c.relay(t, c.Pod(t, "agent", "small"))
-	c.Agent(t, "small", metadata.URL, "--server="+server).WaitReady(t)
+	relay := c.relay(t, c.Pod(t, "agent", "small"))
+	c.Agent(t, "small", metadata.URL, "--server="+relay.URL).WaitReady(t)
 	labtest.Eventually(t, func() error {
-		return expect(strings.Contains(fmt.Sprint(requests()), "watch=true"), "it does not watch")
+		return expect(strings.Contains(fmt.Sprint(relay.reads()), "watch=true"), "it does not watch")
 	})
-	for _, request := range requests() {
+	for _, request := range relay.reads() {
 		if !strings.HasPrefix(request, "/api/v1/nodes/small") && !strings.Contains(request, "fieldSelector=metadata.name%3Dsmall") {
 			t.Errorf("it asked for %s", request)
 		}
-	}
-}
-
-// relay stands before the lab's API server with a pod's token, and notes what is read.
-func (c cluster) relay(t *testing.T, pod *corev1.Pod) (address string, requests func() []string) {
-	config := rest.CopyConfig(c.Config)
-	config.BearerToken = c.Token(t, pod)
-	target, err := url.Parse(config.Host)
-	labtest.Must(t, err)
-	forward := httputil.NewSingleHostReverseProxy(target)
-	forward.Transport, err = rest.TransportFor(config)
-	labtest.Must(t, err)
-	var mu sync.Mutex
-	var seen []string
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodGet {
-			mu.Lock()
-			seen = append(seen, r.RequestURI)
-			mu.Unlock()
-		}
-		forward.ServeHTTP(w, r)
-	}))
-	t.Cleanup(server.Close)
-	return server.URL, func() []string {
-		mu.Lock()
-		defer mu.Unlock()
-		return append([]string(nil), seen...)
 	}
 }
 

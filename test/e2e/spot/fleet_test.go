@@ -43,6 +43,7 @@ func TestControllerUnderStrain(t *testing.T) {
 		{"a dry run changes nothing", c.dryRun},
 		{"budgets hold beyond the limit", c.beyondTheLimit},
 		{"the leader is killed mid-drain", c.leaderKilled},
+		{"a notice that only a lagging cache has evicts nothing", c.laggingCache},
 		{"twenty notices at once", c.twentyNotices},
 		{"surging keeps a lone replica up", c.surge},
 	} {
@@ -87,6 +88,26 @@ func (c cluster) leaderKilled(t *testing.T) {
 		records := c.records(t, nodes[0])
 		return expect(len(records) == 1 && len(records[0].Status.Pods) == 2, "the new leader left %+v", records)
 	})
+}
+
+// A standby sees a notice but not its withdrawal, and then takes over.
+func (c cluster) laggingCache(t *testing.T) {
+	pods := c.run(t, "behind", 1, spotNode("behind"), fixture.Deployment("behind", 1, on("behind")))
+	c.notify(t, "behind", nodestate.Preemption, in(2*time.Minute))
+	giveLease := func(holder string) {
+		c.Kubectl(t, "patch", "lease", "slackwater-controller", "-n", charttest.Namespace, "--type=merge", "-p",
+			fmt.Sprintf(`{"spec": {"holderIdentity": %q, "leaseDurationSeconds": 3600}}`, holder))
+	}
+	giveLease("another")
+	relay := c.relay(t, c.Pod(t, "controller", ""))
+	standby := c.Controller(t, "--server="+relay.URL)
+	relay.stalled.Store(true)
+	c.annotate(t, "behind", nodestate.NoticeAnnotation, nil)
+	giveLease("")
+
+	standby.WaitFor(t, "Not draining")
+	c.spared(t, pods)
+	c.waitClean(t, "behind", false)
 }
 
 func (c cluster) beyondTheLimit(t *testing.T) {

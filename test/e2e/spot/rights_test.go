@@ -4,11 +4,12 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
 	"github.com/slackwater-dev/slackwater/internal/fixture"
 	"github.com/slackwater-dev/slackwater/test/e2e/chart/charttest"
 	"github.com/slackwater-dev/slackwater/test/lab/labtest"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
 )
 
 func (c cluster) refusals(t *testing.T) {
