@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
@@ -71,6 +72,10 @@ func (p *premise) accept(manifests []cluster.Object) (accepted []cluster.Object)
 		case *corev1.Pod:
 			if refusal == nil && p.snapshot.Pods.Get(o.Namespace, o.Name) != nil {
 				continue
+			}
+		case *appsv1.ReplicaSet:
+			if old := p.snapshot.ReplicaSets.Get(o.Namespace, o.Name); old != nil && !cluster.ControllerOf(old).IsZero() {
+				continue // It came along in a dump, and its owner decides its count.
 			}
 		case *corev1.PersistentVolumeClaim:
 			if p.snapshot.Claims.Get(o.Namespace, o.Name) != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	storagehelper "k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
 
 	"github.com/slackwater-dev/slackwater/internal/result"
@@ -69,7 +70,7 @@ func (w *world) attachesOnce(name claimName) bool {
 		return false
 	}
 	var driver string
-	if class := w.snapshot.StorageClasses.Get("", ptr.Deref(claim.Spec.StorageClassName, "")); class != nil {
+	if class := w.snapshot.StorageClasses.Get("", storagehelper.GetPersistentVolumeClaimClass(claim)); class != nil {
 		driver = class.Provisioner
 	}
 	if volume := w.snapshot.Volumes.Get("", claim.Spec.VolumeName); volume != nil {

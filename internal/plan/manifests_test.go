@@ -120,3 +120,8 @@ func TestRolloutOverPodsWhoseOwnerIsMissing(t *testing.T) {
 		expect{verdict: verdict, codes: codes(result.InputIncomplete)}.check(t, must(plan.Apply(t.Context(), snapshot, applying(f.Deployment(name, 1, v2))))(t))
 	}
 }
+
+func TestApplyingADumpToItsClusterChangesNothing(t *testing.T) {
+	c := nodes("4").Run(f.Deployment("web", 2), "n1", "n1").Run(f.StatefulSet("db", 1), "n1").Run(f.Job("batch", 1, 6), "n1")
+	applyCase{c, c.Snapshot().Objects(), expect{verdict: "safe", rows: []string{}}}.plan(t)
+}

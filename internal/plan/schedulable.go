@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	storagehelper "k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
 
 	"github.com/slackwater-dev/slackwater/internal/admission"
@@ -111,7 +112,7 @@ func (s *sim) canFollow(r *replica, namespace, name string) bool {
 	case !listsStorage:
 		return assume(result.InputIncomplete, "the input has no StorageClass")
 	}
-	className := ptr.Deref(claim.Spec.StorageClassName, "")
+	className := storagehelper.GetPersistentVolumeClaimClass(claim)
 	class := s.snapshot.StorageClasses.Get("", className)
 	immediate := class != nil && ptr.Deref(class.VolumeBindingMode, storagev1.VolumeBindingImmediate) == storagev1.VolumeBindingImmediate
 	if immediate || class == nil && slices.ContainsFunc(s.snapshot.Volumes, func(v *corev1.PersistentVolume) bool {

@@ -78,3 +78,10 @@ func TestQuotasOnStorage(t *testing.T) {
 		"a claim of its own": {storageFor("25Gi"), objects(newClaim("30Gi")), spent},
 	})
 }
+
+func TestAClaimMayNameItsClassInAnAnnotation(t *testing.T) {
+	db := database(1, "1Gi")
+	claim := &db.Spec.VolumeClaimTemplates[0]
+	claim.Spec.StorageClassName, claim.Annotations = nil, map[string]string{corev1.BetaStorageClassAnnotation: "disk"}
+	applyCase{nodes("4").Add(diskClass(storagev1.VolumeBindingImmediate)), objects(db), expect{verdict: "probably safe", codes: codes(result.NotModelled)}}.plan(t)
+}
