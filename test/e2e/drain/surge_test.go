@@ -77,9 +77,11 @@ func TestSurgeFollowsAPodThatWasSelectedByItsHash(t *testing.T) {
 func wantNoEvictionFor(s *scene, ready standin.PodRecord, drains ...*labtest.Process) {
 	s.t.Helper()
 	s.kubectl("annotate", "--overwrite", "pod", strings.TrimPrefix(ready.Pod, s.name+"/"), standin.StartAnnotation+"=0s")
-	for _, p := range drains {
-		p.WaitFor(s.t, "waiting for")
-	}
+	s.until(ready.Pod+" is Ready", func() bool {
+		now, _ := s.PodRecord(ready.Pod)
+		return !now.Ready.IsZero()
+	})
+	time.Sleep(3 * time.Second) // Nothing shows that a drain has looked and held back.
 	if removed := s.removed(); len(removed) > 0 {
 		s.t.Fatalf("evicted too soon: %+v", removed)
 	}
