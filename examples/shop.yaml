@@ -6,7 +6,7 @@ apiVersion: v1
 kind: Node
 metadata:
   name: node-a
-  labels: {kubernetes.io/hostname: node-a, topology.kubernetes.io/zone: zone-1, karpenter.sh/capacity-type: on-demand}
+  labels: {kubernetes.io/hostname: node-a, kubernetes.io/os: linux, topology.kubernetes.io/zone: zone-1, karpenter.sh/capacity-type: on-demand}
 status:
   capacity: {cpu: "4", memory: 16Gi, pods: "58"}
   allocatable: {cpu: 3920m, memory: 14848Mi, pods: "58"}
@@ -17,7 +17,7 @@ apiVersion: v1
 kind: Node
 metadata:
   name: node-b
-  labels: {kubernetes.io/hostname: node-b, topology.kubernetes.io/zone: zone-2, karpenter.sh/capacity-type: on-demand}
+  labels: {kubernetes.io/hostname: node-b, kubernetes.io/os: linux, topology.kubernetes.io/zone: zone-2, karpenter.sh/capacity-type: on-demand}
 status:
   capacity: {cpu: "4", memory: 16Gi, pods: "58"}
   allocatable: {cpu: 3920m, memory: 14848Mi, pods: "58"}
@@ -28,7 +28,7 @@ apiVersion: v1
 kind: Node
 metadata:
   name: node-c
-  labels: {kubernetes.io/hostname: node-c, topology.kubernetes.io/zone: zone-1, karpenter.sh/capacity-type: spot}
+  labels: {kubernetes.io/hostname: node-c, kubernetes.io/os: linux, topology.kubernetes.io/zone: zone-1, karpenter.sh/capacity-type: spot}
 status:
   capacity: {cpu: "4", memory: 16Gi, pods: "58"}
   allocatable: {cpu: 3920m, memory: 14848Mi, pods: "58"}
@@ -39,7 +39,7 @@ apiVersion: v1
 kind: Node
 metadata:
   name: node-d
-  labels: {kubernetes.io/hostname: node-d, topology.kubernetes.io/zone: zone-2, karpenter.sh/capacity-type: spot}
+  labels: {kubernetes.io/hostname: node-d, kubernetes.io/os: linux, topology.kubernetes.io/zone: zone-2, karpenter.sh/capacity-type: spot}
 status:
   capacity: {cpu: "4", memory: 16Gi, pods: "58"}
   allocatable: {cpu: 3920m, memory: 14848Mi, pods: "58"}

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"math"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -59,5 +60,6 @@ func MayPreempt(pod *corev1.Pod) bool {
 
 // Grace returns how long a pod may take to stop.
 func Grace(spec *corev1.PodSpec) time.Duration {
-	return time.Duration(ptr.Deref(spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)) * time.Second
+	// The API accepts more seconds than a Duration holds.
+	return time.Duration(min(math.MaxInt32, ptr.Deref(spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds))) * time.Second
 }

@@ -1,6 +1,8 @@
 package plan_test
 
 import (
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -238,6 +240,26 @@ func TestAbsurdCountsAreRefused(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%d replicas: got %v, want %q", replicas, err, want)
 		}
+	}
+}
+
+// Each victim's replacement gets the new default class, and so outranks the next running pod.
+func TestAChainOfPreemptionsEnds(t *testing.T) {
+	const length = 50
+	c := nodes(slices.Repeat([]string{"1"}, length)...).Add(defaultClass("standard", 100))
+	for i := range length {
+		name := fmt.Sprint("app", i)
+		c.Run(f.Deployment(name, 1, cpu("1")), fmt.Sprint("n", i+1)).Edit(name+"-0", func(pod *corev1.Pod) {
+			pod.Spec.PriorityClassName, pod.Spec.Priority = "", new(int32(0))
+		})
+	}
+	p := must(plan.Apply(t.Context(), c.Snapshot(), applying(f.Deployment("new", 1, cpu("1")))))(t)
+	outcomes := map[string]int{}
+	for _, pod := range p.Pods {
+		outcomes[fmt.Sprint(pod.Action, " ", pod.Outcome)]++
+	}
+	if want := map[string]int{"create placed": 1, "preempt placed": length - 1, "preempt pending": 1}; !maps.Equal(outcomes, want) {
+		t.Errorf("got %v, want %v", outcomes, want)
 	}
 }
 

@@ -56,11 +56,26 @@ func (d *drain) yieldToOthers(s *sim) {
 			s.move(p, true)
 		}
 		s.settle()
+		d.ownStranded(s)
 		s.report(result.Finding{
 			Code: result.OtherDrain, Severity: result.Info, Objects: []ref.Object{ref.Node(node)},
 			Message: fmt.Sprintf("Another drain has marked %s, so the plan first finds room for its %s.", node, words.Count(len(leaving), "pod")),
 			Remedy:  fmt.Sprintf("If that drain was abandoned, run 'slackwater uncordon %s'.", node),
 		}, true)
 		s.doubt("another drain is moving the pods of %s", node)
+	}
+}
+
+// ownStranded counts against this drain those pods of another that wait only because of our cordon.
+func (d *drain) ownStranded(s *sim) {
+	defer s.Scheduler.Mark()()
+	for _, name := range d.Nodes {
+		s.Scheduler.SetNode(s.snapshot.Node(name))
+	}
+	for _, p := range s.queue {
+		if p.phase == queued && p.direct && !p.replica.Placeholder && slices.ContainsFunc(d.Nodes, s.Scheduler.Try(p.Pod).Fits) {
+			s.act(p.replica, result.Evict)
+			p.replica.excused = false
+		}
 	}
 }

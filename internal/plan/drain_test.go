@@ -309,6 +309,10 @@ func TestDrainOfSeveralNodes(t *testing.T) {
 			cluster: nodes("2", "2", "3").Add(marked).Run(f.Deployment("ours", 2, cpu("1")), "n1", "n3").Run(f.Deployment("theirs", 2, cpu("1")), "n2", "n3"),
 			want:    expect{verdict: "probably harmful", codes: codes(result.NoRoom), rows: []string{"1 ours-0 evict pending"}, says: []string{"Another drain has marked n2"}},
 		},
+		"nor may we close the node that another drain counts on": {
+			cluster: nodes("2", "2", "1").Add(marked).Run(f.Deployment("theirs", 2, cpu("1")), "n2", "n3"),
+			want:    expect{verdict: "probably harmful", codes: codes(result.NoRoom), rows: []string{"1 theirs-0 evict pending"}},
+		},
 	})
 }
 

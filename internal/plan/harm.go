@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -43,7 +44,8 @@ func (s *sim) alike(outcome result.Outcome) [][]*replica {
 func (s *sim) reportHomeless() {
 	for _, group := range s.alike(result.Pending) {
 		f := about(group, result.NoRoom, result.Error, result.Harmful)
-		f.Message = fmt.Sprintf("%s %s nowhere: %s.", subject(group), words.Agree(len(group), "fits", "fit"), group[0].Reason)
+		reason := cmp.Or(group[0].Reason, "the plan of this loss alone says why")
+		f.Message = fmt.Sprintf("%s %s nowhere: %s.", subject(group), words.Agree(len(group), "fits", "fit"), reason)
 		if group[0].stranded() {
 			f.Message = fmt.Sprintf("%s cannot start on another node: %s.", subject(group), group[0].Reason)
 			f.Remedy = "Give each pod its own claim, or keep them on one node with a podAffinity. A single replica needs the Recreate strategy."

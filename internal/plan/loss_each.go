@@ -115,10 +115,10 @@ func (p premise) sweep(ctx context.Context, domains map[string][]string, progres
 // samples it, a hasty play is enough to count the damage.
 func (w *world) judgeQuickly(ctx context.Context, l *loss) (*sim, error) {
 	return w.rehearse(ctx, unplaced{l}, func(s *sim, _ func()) {
-		problem := s.problem(counts)
+		problem, large := s.problem(counts), s.Scheduler.NodeCount() > scheduler.SampledAbove
 		doubtful, fits := problem.AlwaysFits()
 		if !fits && problem.NeverFits() {
-			s.floor, s.Scheduler.Hasty = result.Harmful, s.Scheduler.NodeCount() > scheduler.SampledAbove
+			s.floor, s.Scheduler.Hasty = result.Harmful, large
 		}
 		if fits && !slices.ContainsFunc(s.queue, s.sharesDisk) {
 			s.supposePlaced()
@@ -127,6 +127,9 @@ func (w *world) judgeQuickly(ctx context.Context, l *loss) (*sim, error) {
 		}
 		s.Scheduler.Hasty = false
 		s.becomeReady()
+		if !large { // An explanation asks every node.
+			s.explainPending()
+		}
 		s.reportOutcomes()
 		s.weigh(doubtful)
 	})

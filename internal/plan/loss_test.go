@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -98,6 +99,9 @@ func TestEachLossPutsTheWorstFirst(t *testing.T) {
 		}
 		if diff := cmp.Diff(want, got); diff != "" || report.Verdict != result.Harmful {
 			t.Errorf("by %s, %s (-want +got):\n%s", by, report.Verdict, diff)
+		}
+		if cause := report.Losses[0].Causes[0].Message; !strings.Contains(cause, "3 cpu wanted") {
+			t.Errorf("by %s, the worst loss has the cause %q", by, cause)
 		}
 	}
 }

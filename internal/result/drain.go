@@ -18,7 +18,7 @@ type DrainResult struct {
 	Refusals []Objection  `json:"refusals"`
 	Nodes    []DrainNode  `json:"nodes"`
 	Pods     []DrainedPod `json:"pods"`
-	// Plan is null only if a deadline left no time to make one.
+	// Plan is null if a deadline left no time to make one, or an earlier run had finished every node.
 	Plan     *Plan     `json:"plan"`
 	Seconds  float64   `json:"seconds"`
 	Findings []Finding `json:"findings"`

@@ -35,7 +35,7 @@ func TestRefusesToLeavePodsPending(t *testing.T) {
 }
 
 func TestRefusesToPreemptABystander(t *testing.T) {
-	s := newScene(t)
+	s := newQuietScene(t) // A preemption under way shows in the plan of every drain.
 	a := s.node("a", "2")
 	s.start(fixture.Deployment("api", 1, cpu("2"), fixture.Class("high")))
 	s.node("b", "2")
