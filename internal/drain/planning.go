@@ -41,8 +41,27 @@ func (r *run) readCluster(ctx context.Context) (snapshot *cluster.Snapshot, err 
 	return snapshot, err
 }
 
-// replan reads the cluster and plans the drain of some of the run's nodes.
+// controllerPatience covers the back-off of controllers that have lost the API server.
+const controllerPatience = time.Minute
+
+// replan reads the cluster and plans the drain of some of the run's nodes. It puts off
+// a plan that would be refused while a controller is about to create a pod.
 func (r *run) replan(ctx context.Context, targets []*target) (*briefing, error) {
+	for start, told := time.Now(), false; ; told = true {
+		b, err := r.planOnce(ctx, targets)
+		if err != nil || len(b.plan.Behind) == 0 || !r.Policy.Deadline.IsZero() || r.judge(b.plan.Plan) == nil || time.Since(start) > controllerPatience {
+			return b, err
+		}
+		if !told {
+			r.say(Waiting, "", "waiting for %s to create a missing pod, without which a budget allows nothing", b.plan.Behind[0])
+		}
+		if err := sleep(ctx, tick+time.Since(start)/4); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (r *run) planOnce(ctx context.Context, targets []*target) (*briefing, error) {
 	snapshot, err := r.readCluster(ctx)
 	if err != nil {
 		return nil, err

@@ -35,6 +35,8 @@ type DrainPlan struct {
 	// First is for order.Policy.
 	First        []ref.Object
 	Reservations []Reservation
+	// Behind has the workloads whose budget holds a pod only until their controller has created another.
+	Behind []ref.Object
 }
 
 // Reservation is room to ask for, shaped like Pod, before the pod For is evicted.
@@ -60,7 +62,7 @@ func Drain(ctx context.Context, snapshot *cluster.Snapshot, options DrainOptions
 	if err != nil {
 		return DrainPlan{}, err
 	}
-	plan := DrainPlan{Nodes: slices.Concat(d.waves...)}
+	plan := DrainPlan{Nodes: slices.Concat(d.waves...), Behind: d.behind}
 	title := "Draining " + words.List(plan.Nodes)
 	if options.Reserve {
 		plan.Plan, plan.Reservations, err = d.reserve(ctx, w, s, title)
@@ -82,6 +84,7 @@ type drain struct {
 	others []string
 	// leaving has the pods that the last play set out to remove.
 	leaving []*evictee
+	behind  []ref.Object
 }
 
 func newDrain(snapshot *cluster.Snapshot, options DrainOptions) *drain {
@@ -105,7 +108,7 @@ func (d *drain) chosen(node string) bool {
 func (d *drain) revisits() bool { return d.Rolling && len(d.waves) > 1 }
 
 func (d *drain) stage(s *sim) {
-	d.leaving = nil
+	d.leaving, d.behind = nil, nil
 	s.cordon(d.others)
 	if !d.revisits() {
 		s.cordon(d.Nodes)

@@ -47,7 +47,7 @@ func (d *drain) reportBudgets(s *sim) {
 	for _, group := range groupBy(d.leaving, (*evictee).onlyBudget) {
 		b := group[0].onlyBudget()
 		if held := where(group, (*evictee).heldForGood); len(held) > 0 {
-			reportHeld(s, b, held)
+			d.reportHeld(s, b, held)
 		} else if waited := where(group, func(e *evictee) bool { return e.waited && !e.last.OverridesBudget }); len(waited) > 0 {
 			reportWait(s, b, group, waited)
 		}
@@ -95,16 +95,22 @@ func reportOverlap(s *sim, pods []*evictee) {
 	}
 }
 
-func reportHeld(s *sim, b *budget.Budget, pods []*evictee) {
+func (d *drain) reportHeld(s *sim, b *budget.Budget, pods []*evictee) {
 	f := aboutBudget(pods, result.PDBUnhealthy, result.Error, result.Blocked)
 	verb, cause := "can never be evicted", fmt.Sprintf("budget %s needs %d of %d pods ready", b.Ref.Short(), b.Desired, b.Expected)
-	switch {
+	owner := pods[0].replica.Workload
+	switch missing := s.uncreated(owner); {
 	case b.Failure != "" || b.Expected == 0:
 		f.Code, f.Remedy = result.PDBNoScale, "Give the budget a whole number as minAvailable."
 		cause = fmt.Sprintf("budget %s allows nothing, because none of its pods has an owner with a replica count", b.Ref.Short())
 		if b.Failure != "" {
 			cause = fmt.Sprintf("budget %s allows nothing, because %s", b.Ref.Short(), b.Failure)
 		}
+	case missing > 0 && b.Healthy+missing > b.Desired && len(unreadyUnder(b)) == 0:
+		d.behind = append(d.behind, owner)
+		s.doubt("%s may be about to create a pod", owner)
+		verb, f.Remedy = words.Agree(len(pods), "is", "are")+" held", "Plan again in a moment. If that stays so, see the workload's events."
+		cause = fmt.Sprintf("budget %s allows nothing until %s has created %s", b.Ref.Short(), owner, words.Count(missing, "missing pod"))
 	case b.NeverAllows():
 		f.Code, f.Remedy = result.PDBNeverAllows, neverAllowsRemedy(s, b, pods[0])
 	default:
@@ -141,17 +147,21 @@ func whyUnhealthy(s *sim, b *budget.Budget) (why, remedy string) {
 	if len(missing) > 0 {
 		return ", because no replacement starts for " + words.List(names(missing)), "Make room for the replacement, and the budget recovers."
 	}
-	var unready []ref.Object
-	for _, pod := range b.Pods {
-		if cluster.Active(pod) && !cluster.Ready(pod) {
-			unready = append(unready, ref.To(pod))
-		}
-	}
+	unready := unreadyUnder(b)
 	if len(unready) == 0 {
 		return "", "Find out why its workload has fewer pods than it should."
 	}
 	why = fmt.Sprintf(", because %s %s not Ready", words.List(unready), words.Agree(len(unready), "is", "are"))
 	return why, "Repair that first. With unhealthyPodEvictionPolicy: AlwaysAllow, a pod that is not Ready can itself always be evicted."
+}
+
+func unreadyUnder(b *budget.Budget) (unready []ref.Object) {
+	for _, pod := range b.Pods {
+		if cluster.Active(pod) && !cluster.Ready(pod) {
+			unready = append(unready, ref.To(pod))
+		}
+	}
+	return unready
 }
 
 // reportWait is for a budget that lets all its pods go in the end.

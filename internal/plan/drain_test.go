@@ -203,6 +203,16 @@ func TestDrainBudgets(t *testing.T) {
 	})
 }
 
+func TestABudgetThatAwaitsAMissingPodIsNotHopeless(t *testing.T) {
+	p := drainCase{
+		cluster: nodes("4", "4").Run(f.StatefulSet("db", 2), "n1").Add(f.MinAvailable("db", "1")),
+		want:    expect{verdict: "probably blocked", codes: codes(result.PDBUnhealthy), says: []string{"until StatefulSet/default/db has created 1 missing pod"}},
+	}.plan(t)
+	if len(p.Behind) != 1 || p.Behind[0].Name != "db" {
+		t.Errorf("Behind is %v", p.Behind)
+	}
+}
+
 func TestDrainPodsThatWillNotGo(t *testing.T) {
 	awkward := func() *f.Cluster {
 		return nodes("4", "4").Run(f.Pod("bare"), "n1").Run(f.DaemonSet("logs"), "n1", "n2").Run(f.Deployment("cache", 2, f.EmptyDir()), "n1", "n2")

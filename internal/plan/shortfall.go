@@ -10,6 +10,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/nodestate"
+	"github.com/slackwater-dev/slackwater/internal/ref"
 	"github.com/slackwater-dev/slackwater/internal/workload"
 )
 
@@ -38,6 +40,18 @@ func (w *world) shortOfPods(namespace string) []shortfall {
 		}
 	}
 	return w.shortfalls[namespace]
+}
+
+// uncreated counts the pods that a workload's controller owes, and has not been refused.
+func (w *world) uncreated(name ref.Object) int {
+	owner, known := w.snapshot.Workload(name)
+	if !known || workload.ReportedRefusal(owner) != nil {
+		return 0
+	}
+	return wantedPods(owner) - len(where(w.snapshot.PodsOf(name), func(pod *corev1.Pod) bool {
+		_, released := nodestate.SurgeOf(pod)
+		return !released && (cluster.Active(pod) || cluster.Terminating(pod) && workload.ReplacedAfterExit(w.snapshot, pod))
+	}))
 }
 
 func wantedPods(owner cluster.Workload) int {

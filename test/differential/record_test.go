@@ -40,7 +40,10 @@ type recording struct {
 // bench is a lab on which scenarios happen, one at a time.
 type bench struct{ *labtest.Lab }
 
-func startBench(t *testing.T) bench { return bench{labtest.Start(t, lab.Options{QPS: 200})} }
+// A race can leave a quota miscounted until the controller's next round, which is otherwise five minutes away.
+func startBench(t *testing.T) bench {
+	return bench{labtest.Start(t, lab.Options{QPS: 200, ControllerManagerFlags: []string{"--resource-quota-sync-period=20s"}})}
+}
 
 // record makes a seed's scenario happen, and writes its folder.
 func (b bench) record(t *testing.T, seed uint64, folder string) {
