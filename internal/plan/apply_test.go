@@ -246,7 +246,7 @@ func TestAbsurdCountsAreRefused(t *testing.T) {
 // Each victim's replacement gets the new default class, and so outranks the next running pod.
 func TestAChainOfPreemptionsEnds(t *testing.T) {
 	const length = 50
-	c := nodes(slices.Repeat([]string{"1"}, length)...).Add(defaultClass("standard", 100))
+	c := nodes(slices.Repeat([]string{"1"}, length)...).Add(defaultClass("standard", 50))
 	for i := range length {
 		name := fmt.Sprint("app", i)
 		c.Run(f.Deployment(name, 1, cpu("1")), fmt.Sprint("n", i+1)).Edit(name+"-0", func(pod *corev1.Pod) {

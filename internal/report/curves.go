@@ -39,7 +39,7 @@ func (r *Report) Curves() (curves []Curve) {
 	weight := func(s result.Split) int64 { return s.Current().Pod.CPUMilli * int64(s.Current().Replicas) }
 	slices.SortStableFunc(splits, func(a, b result.Split) int { return cmp.Compare(weight(b), weight(a)) })
 	changing := slices.DeleteFunc(slices.Clone(splits), stays)
-	splits = append(changing, slices.DeleteFunc(splits, func(s result.Split) bool { return !stays(s) })...)
+	splits = slices.Concat(changing, slices.DeleteFunc(splits, func(s result.Split) bool { return !stays(s) }))
 	for _, split := range splits[:min(shown, len(splits))] {
 		curves = append(curves, curveOf(split))
 	}
