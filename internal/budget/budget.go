@@ -23,6 +23,8 @@ type Budget struct {
 	Failure string
 	// Doubt says why the API server's own counts may differ from these.
 	Doubt string
+	// Overcounted is true if its status claims Ready pods that Check did not find.
+	Overcounted bool
 }
 
 // Allowed returns how many healthy pods may be evicted now.

@@ -28,6 +28,24 @@ func Reported(objects []*policyv1.PodDisruptionBudget) *Set {
 	return s
 }
 
+// Check holds the budgets of a namespace against all its pods. The Eviction API
+// believes a status that a lagging disruption controller has left too high.
+func (s *Set) Check(namespace string, pods []*corev1.Pod) {
+	ready := map[*Budget]int{}
+	for _, pod := range pods {
+		if cluster.Ready(pod) {
+			for _, b := range s.Covering(pod) {
+				ready[b]++
+			}
+		}
+	}
+	for _, b := range s.all {
+		if b.Ref.Namespace == namespace && ready[b] < b.Healthy {
+			b.Healthy, b.Overcounted = ready[b], true
+		}
+	}
+}
+
 // Counted works each budget out from the snapshot's pods, as the disruption
 // controller does, so it needs no status. A plan uses this.
 func Counted(snapshot *cluster.Snapshot) *Set {

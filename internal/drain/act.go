@@ -59,7 +59,24 @@ func (e *evacuation) currentBudgets() *budget.Set {
 		namespaces[l.Pod.Namespace] = true
 	}
 	all, _ := contents[*policyv1.PodDisruptionBudget](e.budgets) // Without them, the server still enforces them.
-	return budget.Reported(slices.DeleteFunc(all, func(b *policyv1.PodDisruptionBudget) bool { return !namespaces[b.Namespace] }))
+	budgets := budget.Reported(slices.DeleteFunc(all, func(b *policyv1.PodDisruptionBudget) bool { return !namespaces[b.Namespace] }))
+	for _, b := range budgets.All() {
+		if namespace := b.Ref.Namespace; namespaces[namespace] {
+			delete(namespaces, namespace)
+			roster := e.census.namespace(namespace)
+			// Until the pods are listed, the budget holds, if there is time and hope for that.
+			if pods, listed := contents[*corev1.Pod](roster.mirror); listed || roster.failure() == nil && e.policy.Deadline.IsZero() {
+				budgets.Check(namespace, slices.DeleteFunc(pods, e.sentAway))
+			}
+		}
+	}
+	return budgets
+}
+
+// sentAway knows of our own evictions, those in flight too, before a watch does.
+func (e *evacuation) sentAway(pod *corev1.Pod) bool {
+	l := e.leavers[pod.UID]
+	return l != nil && (l.sending || l.stopping())
 }
 
 // queue lists the pods that still count in the order.
@@ -109,6 +126,9 @@ func (e *evacuation) take(ctx context.Context, step order.Step, budgets *budget.
 
 func (e *evacuation) hold(ctx context.Context, l *leaver, covering []*budget.Budget, nextDue, now time.Time) {
 	l.heldBy = refusalOf(covering)
+	if covering[0].Overcounted {
+		return // The server would grant it.
+	}
 	if l.knockAt.IsZero() {
 		if l.knockAt = now; !covering[0].NeverAllows() {
 			l.knockAt = now.Add(knockEvery)

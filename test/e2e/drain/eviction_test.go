@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/slackwater-dev/slackwater/internal/fixture"
@@ -192,4 +193,36 @@ func TestGivesUpOnADeadKubeletOnlyWhenTold(t *testing.T) {
 		t.Errorf("got %+v", stopped)
 	}
 	s.run(0, "drain", a, "--fail-on", "never", "--skip-wait-for-delete-timeout", "1")
+}
+
+// With no disruption controller, the budget's status is as stale as the test writes it.
+func TestAStatusThatOvercountsBreaksNoBudget(t *testing.T) {
+	t.Parallel()
+	s := sceneOn(t, labtest.Start(t, lab.Options{ControllerManagerFlags: []string{"--controllers=*,-disruption"}}))
+	a := s.node("a", "4")
+	s.start(fixture.Deployment("web", 2, startsIn("2s")))
+	s.node("b", "4")
+	pdb := fixture.MinAvailable("web", "1")
+	pdb.Namespace = s.name
+	budgets := s.Client.PolicyV1().PodDisruptionBudgets(s.name)
+	pdb, err := budgets.Create(t.Context(), pdb, metav1.CreateOptions{})
+	labtest.Must(t, err)
+	claimTwoReady := func() {
+		pdb.Status = policyv1.PodDisruptionBudgetStatus{ObservedGeneration: 1, ExpectedPods: 2, CurrentHealthy: 2, DesiredHealthy: 1, DisruptionsAllowed: 1}
+		if pdb, err = budgets.UpdateStatus(t.Context(), pdb, metav1.UpdateOptions{}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	claimTwoReady()
+
+	drain := s.Spawn(t, "drain", a)
+	drain.WaitFor(t, "evicted")
+	pdb, err = budgets.Get(t.Context(), pdb.Name, metav1.GetOptions{})
+	labtest.Must(t, err)
+	s.until("the first pod has gone", func() bool { return s.ready("web") == 1 })
+	claimTwoReady()
+	s.ends(0, drain)
+	if lowest := s.lowest("web"); lowest != 1 {
+		t.Errorf("web fell to %d ready pods, want 1", lowest)
+	}
 }

@@ -31,14 +31,13 @@ const seedsAtOnce = 10
 // TestFaults kills drains at random points while their requests fail and the API server restarts.
 func TestFaults(t *testing.T) {
 	t.Parallel()
-	l := labtest.Start(t, lab.Options{QPS: 500})
 	for first, end := *firstSeed, *firstSeed+*seeds; first < end; first += seedsAtOnce {
 		var trials []*trial
 		for seed := first; seed < min(end, first+seedsAtOnce); seed++ {
 			trials = append(trials, &trial{seed: uint64(seed), dice: rand.New(rand.NewPCG(uint64(seed), 0))})
 		}
-		runTogether(t, l, trials)
-		l.Reset(t)
+		// Each restart of one lab would double the time for which its controllers back off.
+		t.Run(fmt.Sprint("from ", first), func(t *testing.T) { runTogether(t, labtest.Start(t, lab.Options{QPS: 500}), trials) })
 	}
 }
 
