@@ -100,5 +100,4 @@ func BenchmarkScale(b *testing.B) {
 	b.ReportMetric(all.Seconds(), "all-200-s")
 	b.ReportMetric(writes, "idle-writes")
 	b.ReportMetric(metrics["slackwater_headroom_pass_duration_seconds_sum"]/metrics["slackwater_headroom_pass_duration_seconds_count"], "mean-pass-s")
-	b.ReportMetric(metrics["process_resident_memory_bytes"]/(1<<20), "MiB")
 }
