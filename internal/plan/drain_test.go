@@ -213,6 +213,15 @@ func TestABudgetThatAwaitsAMissingPodIsNotHopeless(t *testing.T) {
 	}
 }
 
+func TestANewPodDoesNotYetHoldUpItsStatefulSet(t *testing.T) {
+	drainCase{
+		cluster: nodes("4", "4").Run(f.StatefulSet("db", 3), "", "n1", "n2").Edit("db-0", func(pod *corev1.Pod) {
+			pod.CreationTimestamp, pod.Status.Conditions = metav1.NewTime(f.Now), nil
+		}),
+		want: expect{verdict: "probably safe", codes: codes(result.NotModelled)},
+	}.plan(t)
+}
+
 func TestDrainPodsThatWillNotGo(t *testing.T) {
 	awkward := func() *f.Cluster {
 		return nodes("4", "4").Run(f.Pod("bare"), "n1").Run(f.DaemonSet("logs"), "n1", "n2").Run(f.Deployment("cache", 2, f.EmptyDir()), "n1", "n2")

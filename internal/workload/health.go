@@ -28,6 +28,12 @@ func Starting(snapshot *cluster.Snapshot, pod *corev1.Pod) bool {
 	})
 }
 
+// justCreated is true of a new pod on which the scheduler has not yet passed judgement.
+func justCreated(snapshot *cluster.Snapshot, pod *corev1.Pod) bool {
+	return cluster.Active(pod) && pod.Spec.NodeName == "" && cluster.PodCondition(pod, corev1.PodScheduled).Status == "" &&
+		snapshot.TakenAt.Sub(pod.CreationTimestamp.Time) < startsWithin
+}
+
 // Failing reports whether a bound pod is not Ready through a fault of its own,
 // so that its replacement is not expected to be either.
 func Failing(snapshot *cluster.Snapshot, pod *corev1.Pod) bool {

@@ -116,6 +116,9 @@ func awaitsPredecessor(snapshot *cluster.Snapshot, set *appsv1.StatefulSet, pod 
 		if node := snapshot.Node(lower.Spec.NodeName); node != nil && node.Name != pod.Spec.NodeName && cluster.Unreachable(node) {
 			guess = fmt.Sprintf("%s is taken to stay on %s, whose kubelet does not answer", ref.To(lower), node.Name)
 		}
+		if guess == "" && justCreated(snapshot, lower) {
+			return nil, fmt.Sprintf("%s has yet to get a node, and its StatefulSet creates pods in order", ref.To(lower))
+		}
 		if guess != "" || cluster.Active(lower) && (lower.Spec.NodeName == "" || Failing(snapshot, lower)) {
 			return &admission.Refusal{
 				Code: result.PodRefused, By: ref.To(set),

@@ -129,7 +129,10 @@ func (tr *trial) spawn(command string, flags ...string) *labtest.Process {
 func (tr *trial) suffer() {
 	for range 1 + tr.dice.IntN(2) {
 		p, steps := tr.spawn("drain", tr.flags...), tr.dice.IntN(6)
-		tr.until("the drain has taken some steps", func() bool { return p.Exited() || strings.Count(p.Stderr(), "→") >= steps })
+		tr.until("the drain has taken some steps", func() bool {
+			tr.expireStaleDisruptions()
+			return p.Exited() || strings.Count(p.Stderr(), "→") >= steps
+		})
 		time.Sleep(time.Duration(tr.dice.IntN(300)) * time.Millisecond)
 		if tr.dice.IntN(4) == 0 {
 			if process, err := os.FindProcess(p.Pid()); err == nil {
@@ -167,7 +170,9 @@ func (tr *trial) recover() {
 func (tr *trial) expireStaleDisruptions() {
 	budgets := tr.Client.PolicyV1().PodDisruptionBudgets(tr.name)
 	list, err := budgets.List(tr.t.Context(), metav1.ListOptions{})
-	labtest.Must(tr.t, err)
+	if err != nil {
+		return // The API server may be restarting.
+	}
 	for _, pdb := range list.Items {
 		listed := len(pdb.Status.DisruptedPods)
 		maps.DeleteFunc(pdb.Status.DisruptedPods, func(_ string, at metav1.Time) bool { return time.Since(at.Time) > 10*time.Second })
