@@ -12,7 +12,7 @@ import (
 // checkOrphans finds the pods that a drain with --surge took from their ReplicaSet.
 func (a *audit) checkOrphans() {
 	for _, pod := range a.Pods {
-		if _, released := nodestate.SurgeOf(pod); !released || !cluster.Active(pod) {
+		if !nodestate.Released(pod) || !cluster.Active(pod) {
 			continue
 		}
 		name := pod.Spec.NodeName

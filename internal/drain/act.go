@@ -59,18 +59,23 @@ func (e *evacuation) currentBudgets() *budget.Set {
 		namespaces[l.Pod.Namespace] = true
 	}
 	all, _ := contents[*policyv1.PodDisruptionBudget](e.budgets) // Without them, the server still enforces them.
-	budgets := budget.Reported(slices.DeleteFunc(all, func(b *policyv1.PodDisruptionBudget) bool { return !namespaces[b.Namespace] }))
-	for _, b := range budgets.All() {
-		if namespace := b.Ref.Namespace; namespaces[namespace] {
-			delete(namespaces, namespace)
-			roster := e.census.namespace(namespace)
-			// Until the pods are listed, the budget holds, if there is time and hope for that.
-			if pods, listed := contents[*corev1.Pod](roster.mirror); listed || roster.failure() == nil && e.policy.Deadline.IsZero() {
-				budgets.Check(namespace, slices.DeleteFunc(pods, e.sentAway))
-			}
+	all = slices.DeleteFunc(all, func(b *policyv1.PodDisruptionBudget) bool { return !namespaces[b.Namespace] })
+	budgets := budget.Reported(all)
+	for namespace := range namespaces {
+		if slices.ContainsFunc(all, func(b *policyv1.PodDisruptionBudget) bool { return b.Namespace == namespace }) {
+			e.checkBudgets(budgets, namespace)
 		}
 	}
 	return budgets
+}
+
+// checkBudgets holds a namespace's budgets against its pods. Until those are
+// listed the budgets allow nothing, if there is time and hope for that.
+func (e *evacuation) checkBudgets(budgets *budget.Set, namespace string) {
+	roster := e.census.namespace(namespace)
+	if pods, listed := contents[*corev1.Pod](roster.mirror); listed || roster.failure() == nil && e.policy.Deadline.IsZero() {
+		budgets.Check(namespace, slices.DeleteFunc(pods, e.sentAway))
+	}
 }
 
 // sentAway knows of our own evictions, those in flight too, before a watch does.

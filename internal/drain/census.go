@@ -47,15 +47,6 @@ func (s *session) newCensus(ctx context.Context, snapshot *cluster.Snapshot, cha
 	return &census{snapshot: snapshot, start: start, namespaces: map[string]*roster{}, owners: map[ref.Object]*mirror{}}
 }
 
-// replicated reports whether the workload keeps a number of pods Ready, so that they can be awaited.
-func replicated(workload ref.Object) bool {
-	switch workload.Kind {
-	case "Deployment", "StatefulSet", "ReplicaSet", "ReplicationController":
-		return true
-	}
-	return false
-}
-
 // workloadOf also knows the Deployment of a ReplicaSet that is not in the snapshot, by its name.
 func workloadOf(snapshot *cluster.Snapshot, pod *corev1.Pod) ref.Object {
 	workload := snapshot.WorkloadOf(pod)

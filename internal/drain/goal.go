@@ -17,6 +17,7 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/placeholder"
 	"github.com/slackwater-dev/slackwater/internal/ref"
 	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/workload"
 )
 
 // roomPatience is how long a replacement may be unschedulable against the plan.
@@ -56,11 +57,11 @@ func (g *goal) noteIdle(pods []*corev1.Pod) {
 func readyBefore(snapshot *cluster.Snapshot, node string, filter order.Filter, earlier map[string]int) map[string]int {
 	counts := map[string]int{}
 	for _, pod := range snapshot.PodsOn(node) {
-		workload := workloadOf(snapshot, pod)
-		if !replicated(workload) || placeholder.Is(pod) || !cluster.Active(pod) || !filter.Treat(pod, false, snapshot.TakenAt).Leaves {
+		owner := workloadOf(snapshot, pod)
+		if !workload.Replicated(owner) || placeholder.Is(pod) || !cluster.Active(pod) || !filter.Treat(pod, false, snapshot.TakenAt).Leaves {
 			continue
 		}
-		counts[workload.String()] = count(snapshot.PodsOf(snapshot.WorkloadOf(pod)), cluster.Ready)
+		counts[owner.String()] = count(snapshot.PodsOf(snapshot.WorkloadOf(pod)), cluster.Ready)
 	}
 	maps.Copy(counts, earlier)
 	return counts
@@ -80,9 +81,9 @@ func goalsOf(counts ...map[string]int) map[ref.Object]*goal {
 	goals := map[ref.Object]*goal{}
 	for _, ofNode := range counts {
 		for name, before := range ofNode {
-			workload, err := ref.Parse(name)
-			if err == nil && replicated(workload) && (goals[workload] == nil || goals[workload].before < before) {
-				goals[workload] = &goal{workload: workload, before: before}
+			owner, err := ref.Parse(name)
+			if err == nil && workload.Replicated(owner) && (goals[owner] == nil || goals[owner].before < before) {
+				goals[owner] = &goal{workload: owner, before: before}
 			}
 		}
 	}
@@ -132,12 +133,12 @@ func (e *evacuation) brief(b *briefing) {
 // countEarlyLeavers adds the pods that a deadline sent away before the cluster was read.
 func (e *evacuation) countEarlyLeavers() {
 	for _, l := range e.leavers {
-		read, workload := e.snapshot.Pods.Get(l.Pod.Namespace, l.Pod.Name), workloadOf(e.snapshot, l.pod)
-		if l.triedDue && l.wasReady && replicated(workload) && !placeholder.Is(l.pod) && (read == nil || !cluster.Ready(read)) {
-			if e.goals[workload] == nil {
-				e.goals[workload] = &goal{workload: workload, before: count(e.snapshot.PodsOf(workload), cluster.Ready)}
+		read, owner := e.snapshot.Pods.Get(l.Pod.Namespace, l.Pod.Name), workloadOf(e.snapshot, l.pod)
+		if l.triedDue && l.wasReady && workload.Replicated(owner) && !placeholder.Is(l.pod) && (read == nil || !cluster.Ready(read)) {
+			if e.goals[owner] == nil {
+				e.goals[owner] = &goal{workload: owner, before: count(e.snapshot.PodsOf(owner), cluster.Ready)}
 			}
-			e.goals[workload].before++
+			e.goals[owner].before++
 		}
 	}
 }
@@ -215,7 +216,7 @@ func (e *evacuation) awaitsRoom(l *leaver, now time.Time) bool {
 	if l.released() {
 		had++
 	}
-	if replicated(l.workload) {
+	if workload.Replicated(l.workload) {
 		had = e.census.capped(l.workload, had)
 	}
 	return count(e.survivors(l.workload), e.placed) < had

@@ -190,15 +190,10 @@ func (d *drain) reportSurges(s *sim) {
 	}
 }
 
-func released(pod *corev1.Pod) bool {
-	_, is := nodestate.SurgeOf(pod)
-	return is
-}
-
 // reportOrphans names the pods that a surge released, and that no drain has finished with.
 func reportOrphans(s *sim) {
 	for _, pod := range s.snapshot.Pods {
-		if cluster.Active(pod) && released(pod) {
+		if cluster.Active(pod) && nodestate.Released(pod) {
 			s.report(result.Finding{
 				Code: result.SurgeOrphan, Severity: result.Warning, Objects: []ref.Object{ref.To(pod), s.snapshot.WorkloadOf(pod)},
 				Message: fmt.Sprintf("%s was released from %s by a drain that has not finished. It still serves, but rollouts pass it by.", ref.To(pod), s.snapshot.WorkloadOf(pod)),

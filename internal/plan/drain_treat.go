@@ -8,6 +8,7 @@ import (
 
 	"github.com/slackwater-dev/slackwater/internal/budget"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/nodestate"
 	"github.com/slackwater-dev/slackwater/internal/order"
 	"github.com/slackwater-dev/slackwater/internal/ref"
 	"github.com/slackwater-dev/slackwater/internal/result"
@@ -65,7 +66,7 @@ func (d *drain) treatmentOf(s *sim, pod *corev1.Pod) order.Treatment {
 func (d *drain) evictee(s *sim, p *pod, wave int) *evictee {
 	e := &evictee{pod: p, wave: wave, budgets: s.Budgets.Covering(p.Pod)}
 	deployment := workload.Surgeable(s.snapshot, p.Pod)
-	if !d.Surge || deployment == nil || p.replica.Placeholder || released(p.Pod) {
+	if !d.Surge || deployment == nil || p.replica.Placeholder || nodestate.Released(p.Pod) {
 		return e
 	}
 	if e.noSurge = workload.SurgeRefusal(s.snapshot, deployment, p.Pod, e.budgets); e.noSurge == "" {
@@ -78,7 +79,7 @@ func (d *drain) evictee(s *sim, p *pod, wave int) *evictee {
 func (s *sim) surgeWouldHelp(r *replica) bool {
 	pod := r.first.Pod
 	deployment := workload.Surgeable(s.snapshot, pod)
-	return deployment != nil && !released(pod) && workload.SurgeRefusal(s.snapshot, deployment, pod, s.Budgets.Covering(pod)) == ""
+	return deployment != nil && !nodestate.Released(pod) && workload.SurgeRefusal(s.snapshot, deployment, pod, s.Budgets.Covering(pod)) == ""
 }
 
 // reportTreatment names the pods that call for one of kubectl's consent flags.

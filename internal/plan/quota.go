@@ -60,13 +60,8 @@ func (s *sim) quotaRace(pods []*pod) result.Verdict {
 
 // quotaHoldsAll reports whether the pods would all be admitted before any old one has gone.
 func (s *sim) quotaHoldsAll(pods []*pod) bool {
-	for _, p := range pods {
-		if s.quotas.Charge(p.unbound) != nil {
-			return false
-		}
-		defer s.quotas.Release(p.unbound)
-	}
-	return true
+	defer s.Scheduler.Mark()()
+	return !slices.ContainsFunc(pods, func(p *pod) bool { return s.book(p.unbound) != nil })
 }
 
 // riskShortfalls looks for a controller that is waiting for quota, and would race

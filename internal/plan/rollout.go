@@ -11,6 +11,7 @@ import (
 
 	"github.com/slackwater-dev/slackwater/internal/admission"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/nodestate"
 	"github.com/slackwater-dev/slackwater/internal/proof"
 	"github.com/slackwater-dev/slackwater/internal/ref"
 	"github.com/slackwater-dev/slackwater/internal/result"
@@ -136,7 +137,7 @@ func newScaledRollout(s *sim, f *factory) *scaledRollout {
 	}
 	for _, object := range s.snapshot.PodsOf(name) {
 		switch {
-		case !cluster.Active(object) || released(object):
+		case !cluster.Active(object) || nodestate.Released(object):
 		case cluster.ControllerOf(object) == f.Owner.Ref:
 			r.current = append(r.current, s.track(object).replica)
 		default:

@@ -49,8 +49,7 @@ func (w *world) uncreated(name ref.Object) int {
 		return 0
 	}
 	return wantedPods(owner) - len(where(w.snapshot.PodsOf(name), func(pod *corev1.Pod) bool {
-		_, released := nodestate.SurgeOf(pod)
-		return !released && (cluster.Active(pod) || cluster.Terminating(pod) && workload.ReplacedAfterExit(w.snapshot, pod))
+		return !nodestate.Released(pod) && (cluster.Active(pod) || cluster.Terminating(pod) && workload.ReplacedAfterExit(w.snapshot, pod))
 	}))
 }
 

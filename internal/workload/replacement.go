@@ -113,21 +113,24 @@ func awaitsPredecessor(snapshot *cluster.Snapshot, set *appsv1.StatefulSet, pod 
 		if Ordinal(lower.Name) >= Ordinal(pod.Name) || cluster.Ready(lower) || cluster.Finished(lower) {
 			continue
 		}
-		if node := snapshot.Node(lower.Spec.NodeName); node != nil && node.Name != pod.Spec.NodeName && cluster.Unreachable(node) {
-			guess = fmt.Sprintf("%s is taken to stay on %s, whose kubelet does not answer", ref.To(lower), node.Name)
-		}
-		if guess == "" && justCreated(snapshot, lower) {
+		switch node := snapshot.Node(lower.Spec.NodeName); {
+		case node != nil && node.Name != pod.Spec.NodeName && cluster.Unreachable(node):
+			return heldUpBy(set, lower), fmt.Sprintf("%s is taken to stay on %s, whose kubelet does not answer", ref.To(lower), node.Name)
+		case justCreated(snapshot, lower):
 			return nil, fmt.Sprintf("%s has yet to get a node, and its StatefulSet creates pods in order", ref.To(lower))
-		}
-		if guess != "" || cluster.Active(lower) && (lower.Spec.NodeName == "" || Failing(snapshot, lower)) {
-			return &admission.Refusal{
-				Code: result.PodRefused, By: ref.To(set),
-				Reason: fmt.Sprintf("its StatefulSet creates pods in order, and %s is not Ready", ref.To(lower)),
-				Remedy: fmt.Sprintf("Repair %s first.", ref.To(lower)),
-			}, guess
+		case cluster.Active(lower) && (lower.Spec.NodeName == "" || Failing(snapshot, lower)):
+			return heldUpBy(set, lower), ""
 		}
 	}
 	return nil, ""
+}
+
+func heldUpBy(set *appsv1.StatefulSet, lower *corev1.Pod) *admission.Refusal {
+	return &admission.Refusal{
+		Code: result.PodRefused, By: ref.To(set),
+		Reason: fmt.Sprintf("its StatefulSet creates pods in order, and %s is not Ready", ref.To(lower)),
+		Remedy: fmt.Sprintf("Repair %s first.", ref.To(lower)),
+	}
 }
 
 // unreadClass names a class that the pod uses, where the input has none of that
