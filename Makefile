@@ -3,10 +3,15 @@
 ARCH ?= $(shell go env GOARCH)
 IMAGE ?= slackwater:$(shell sed -n 's/^appVersion: //p' charts/slackwater/Chart.yaml)
 
-.PHONY: test verify format generate lint generated race image dist test-release
+.PHONY: test bench verify format generate lint generated race image dist test-release
 
 test:
-	go test ./...
+	go test -timeout 45m ./...
+
+# The large-cluster benchmarks. With -p 1, none takes cores from another.
+bench:
+	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 1h ./bench ./internal/scheduler
+	go test -run '^$$' -bench ControllerAtScale -benchtime 1x -timeout 30m ./bench/spot
 
 verify: lint generated race
 
