@@ -10,6 +10,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	storagehelper "k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
 
 	"github.com/slackwater-dev/slackwater/api/v1alpha1"
@@ -109,6 +110,6 @@ func (a *assessment) podNamed(name string) *corev1.Pod {
 }
 
 func waitsForPod(snapshot *cluster.Snapshot, claim *corev1.PersistentVolumeClaim) bool {
-	class := snapshot.StorageClasses.Get("", ptr.Deref(claim.Spec.StorageClassName, ""))
+	class := snapshot.StorageClasses.Get("", storagehelper.GetPersistentVolumeClaimClass(claim))
 	return class != nil && ptr.Deref(class.VolumeBindingMode, "") == storagev1.VolumeBindingWaitForFirstConsumer
 }

@@ -172,6 +172,21 @@ func TestStatefulSetNeedsAPlaceForItsNewVolumes(t *testing.T) {
 	}
 }
 
+func TestAClaimMayNameItsClassByTheOldAnnotation(t *testing.T) {
+	set := fixture.StatefulSet("db", 0, oneCPU)
+	set.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{{
+		ObjectMeta: metav1.ObjectMeta{Name: "data", Annotations: map[string]string{corev1.BetaStorageClassAnnotation: "local"}},
+	}}
+	class := &storagev1.StorageClass{
+		ObjectMeta: metav1.ObjectMeta{Name: "local"}, Provisioner: "kubernetes.io/no-provisioner", VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
+	}
+	h := fixture.Headroom("db", 1)
+	h.Spec.Workload.Kind = "StatefulSet"
+	if got := assess(t, hold(nodes("1").Add(class).Run(set), "db", oneCPU, "a"), h).Usable; got != 0 {
+		t.Errorf("%d are usable, although no volume is to be had", got)
+	}
+}
+
 func TestCaveats(t *testing.T) {
 	prefers := func(t *corev1.PodTemplateSpec) {
 		t.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []corev1.PreferredSchedulingTerm{{Weight: 1}}}}
