@@ -47,15 +47,7 @@ func reopen(node *corev1.Node, mark *nodestate.Drain) {
 	if ourCordon(node, mark) {
 		node.Spec.Unschedulable = false
 	}
-	if node.Labels[corev1.LabelNodeExcludeBalancers] == nodestate.BalancerExclusion {
-		delete(node.Labels, corev1.LabelNodeExcludeBalancers)
-	}
-}
-
-func leaveBalancers(node *corev1.Node) {
-	if _, set := node.Labels[corev1.LabelNodeExcludeBalancers]; !set {
-		metav1.SetMetaDataLabel(&node.ObjectMeta, corev1.LabelNodeExcludeBalancers, nodestate.BalancerExclusion)
-	}
+	nodestate.RejoinBalancers(node)
 }
 
 // held returns the node's mark, provided that the run still has the node.

@@ -198,7 +198,7 @@ func (w wave) leaveBalancers(ctx context.Context) error {
 		return nil
 	}
 	if err := each(w.nodes, func(t *target) error {
-		return w.amend(ctx, t, func(node *corev1.Node, _ *nodestate.Drain) { leaveBalancers(node) })
+		return w.amend(ctx, t, func(node *corev1.Node, _ *nodestate.Drain) { nodestate.LeaveBalancers(node) })
 	}); err != nil {
 		return err
 	}

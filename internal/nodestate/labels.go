@@ -11,7 +11,4 @@ const (
 	ReserveLabel = "slackwater.dev/reserve"
 	// ReserveGroupLabel is alike on the placeholders for one workload's pods, which may have to stay apart.
 	ReserveGroupLabel = "slackwater.dev/reserve-group"
-	// BalancerExclusion is our value of Kubernetes' label that takes a node out of
-	// external load balancers. A label with any other value is someone else's.
-	BalancerExclusion = "slackwater"
 )

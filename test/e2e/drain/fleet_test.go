@@ -164,6 +164,20 @@ func TestLeavesTheBalancersBeforeEvicting(t *testing.T) {
 	s.becomes(s.traces, corev1.LabelNodeExcludeBalancers+" on "+b)
 }
 
+func TestLeavesTheBalancersDespiteALabelThatSaysFalse(t *testing.T) {
+	s := newScene(t)
+	a := s.node("a", "4", fixture.NodeLabel(corev1.LabelNodeExcludeBalancers, "false"))
+	label := func() []string { return []string{s.Node(t, a).Labels[corev1.LabelNodeExcludeBalancers]} }
+	for range 2 {
+		s.run(0, "drain", a, "--lb-wait", "100ms")
+		if got := label()[0]; got != "slackwater-was-false" {
+			t.Fatalf("the label says %q", got)
+		}
+	}
+	s.run(0, "uncordon", a)
+	s.becomes(label, "false")
+}
+
 func TestGateOnPrometheus(t *testing.T) {
 	prometheus := labtest.Tool(t, binaries.Prometheus)
 	s := newScene(t)

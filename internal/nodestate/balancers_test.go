@@ -1,0 +1,31 @@
+package nodestate_test
+
+import (
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/fixture"
+	"github.com/slackwater-dev/slackwater/internal/nodestate"
+)
+
+func TestSomeoneElsesBalancerLabelIsReplacedOnlyWhereItSaysFalse(t *testing.T) {
+	const key = corev1.LabelNodeExcludeBalancers
+	for theirs, want := range map[string]string{
+		"": "", "true": "true", "karpenter": "karpenter", "false": "slackwater-was-false", "0": "slackwater-was-0",
+	} {
+		node := fixture.Node("a", "1", "1Gi", fixture.NodeLabel(key, theirs))
+		for range 2 {
+			nodestate.LeaveBalancers(node)
+		}
+		if got := node.Labels[key]; got != want {
+			t.Errorf("%q became %q, want %q", theirs, got, want)
+		}
+		for range 2 {
+			nodestate.RejoinBalancers(node)
+		}
+		if got, set := node.Labels[key]; !set || got != theirs {
+			t.Errorf("%q was not put back: %v", theirs, node.Labels)
+		}
+	}
+}
