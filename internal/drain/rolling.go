@@ -7,55 +7,69 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/nodestate"
 	"github.com/slackwater-dev/slackwater/internal/ref"
 )
 
-// recover waits, once nodes are back in service, for all that ran there to be
+// awaitRecovery waits, once nodes are back in service, for all that ran there to be
 // whole again. That includes the pods that had nowhere else to go.
-func (w wave) recover(ctx context.Context, snapshot *cluster.Snapshot) error {
+func (w wave) awaitRecovery(ctx context.Context, snapshot *cluster.Snapshot) error {
 	if w.last && w.Until == UntilEmpty {
 		return nil
 	}
 	var counts []map[string]int
+	daemons := map[string][]string{}
 	for _, t := range w.nodes {
-		counts = append(counts, t.now().mark.Awaits)
+		s := t.now()
+		if counts = append(counts, s.mark.Awaits); !s.deleted {
+			// Under a deadline, the mark may not have been brought up to date.
+			daemons[t.name] = readyDaemons(snapshot, t.name, s.mark.Daemons)
+		}
 	}
-	if err := w.awaitHealth(ctx, snapshot, names(w.nodes), goalsOf(counts...)); err != nil {
+	if err := w.awaitHealth(ctx, snapshot, goalsOf(counts...), daemons); err != nil {
 		return err
 	}
 	return each(w.nodes, func(t *target) error {
-		return w.amend(ctx, t, func(_ *corev1.Node, mark *nodestate.Drain) { mark.Awaits = nil })
+		return w.amend(ctx, t, func(_ *corev1.Node, mark *nodestate.Drain) { mark.Awaits, mark.Daemons = nil, nil })
 	})
 }
 
-// recoverEarlier takes up the wait of a rolling run that was stopped between two waves.
-func (r *run) recoverEarlier(ctx context.Context) error {
+// awaitEarlierRecovery takes up the wait of a rolling run that was stopped between two waves.
+func (r *run) awaitEarlierRecovery(ctx context.Context) error {
 	var counts []map[string]int
+	daemons := map[string][]string{}
 	for _, t := range r.targets {
-		if t.now().done && len(t.found.Awaits) > 0 {
+		if !t.now().done {
+			continue
+		}
+		if len(t.found.Awaits) > 0 {
 			counts = append(counts, t.found.Awaits)
 		}
+		if len(t.found.Daemons) > 0 && t.found.Phase == nodestate.Returned {
+			daemons[t.name] = t.found.Daemons
+		}
 	}
-	if len(counts) == 0 || r.hurried() {
+	if len(counts)+len(daemons) == 0 || r.hurried() {
 		return nil
 	}
 	snapshot, err := r.readCluster(ctx)
 	if err != nil {
 		return err
 	}
-	return r.awaitHealth(ctx, snapshot, nil, goalsOf(counts...))
+	return r.awaitHealth(ctx, snapshot, goalsOf(counts...), daemons)
 }
 
-func (r *run) awaitHealth(ctx context.Context, snapshot *cluster.Snapshot, nodes []string, goals map[ref.Object]*goal) error {
+// awaitHealth waits for workloads, and for the pods of the DaemonSets that are listed for each node.
+func (r *run) awaitHealth(ctx context.Context, snapshot *cluster.Snapshot, goals map[ref.Object]*goal, daemons map[string][]string) error {
 	ctx, cancel := r.limited(ctx)
 	defer cancel()
 	changed := newSignal()
 	census := r.newCensus(ctx, snapshot, changed)
 	var onNodes []*mirror
-	for _, node := range nodes {
+	for node := range daemons {
 		onNodes = append(onNodes, follow(ctx, r.client.CoreV1().Pods(metav1.NamespaceAll), boundTo(node), changed))
 	}
 	return r.await(ctx, changed, func() ([]string, error) {
@@ -69,7 +83,7 @@ func (r *run) awaitHealth(ctx context.Context, snapshot *cluster.Snapshot, nodes
 		for _, m := range onNodes {
 			pods, _ := contents[*corev1.Pod](m)
 			for _, pod := range pods {
-				if !cluster.Ready(pod) && daemonWasReady(snapshot, pod) && !r.wasDeleted(pod.Spec.NodeName) {
+				if !cluster.Ready(pod) && slices.Contains(daemons[pod.Spec.NodeName], cluster.ControllerOf(pod).String()) {
 					waits = append(waits, fmt.Sprintf("%s to be ready again on %s", ref.To(pod), pod.Spec.NodeName))
 				}
 			}
@@ -78,15 +92,16 @@ func (r *run) awaitHealth(ctx context.Context, snapshot *cluster.Snapshot, nodes
 	})
 }
 
-func (r *run) wasDeleted(node string) bool {
-	return slices.ContainsFunc(r.targets, func(t *target) bool { return t.name == node && t.now().deleted })
-}
-
-// daemonWasReady reports whether the pod's DaemonSet had a Ready pod on its node before the drain.
-func daemonWasReady(snapshot *cluster.Snapshot, pod *corev1.Pod) bool {
-	return cluster.OfDaemonSet(pod) && slices.ContainsFunc(snapshot.PodsOn(pod.Spec.NodeName), func(old *corev1.Pod) bool {
-		return cluster.Ready(old) && cluster.ControllerOf(old) == cluster.ControllerOf(pod)
-	})
+// readyDaemons names the DaemonSets that have a Ready pod on the node. Those that
+// an earlier run saw stand, since the node may have gone down since.
+func readyDaemons(snapshot *cluster.Snapshot, node string, earlier []string) []string {
+	daemons := sets.New(earlier...)
+	for _, pod := range snapshot.PodsOn(node) {
+		if cluster.OfDaemonSet(pod) && cluster.Ready(pod) {
+			daemons.Insert(cluster.ControllerOf(pod).String())
+		}
+	}
+	return sets.List(daemons)
 }
 
 // forgetReturned ends a rolling run, so that the same command starts a new one.

@@ -66,7 +66,7 @@ func (r *run) execute(ctx context.Context) error {
 	if len(queue) > 0 && r.Confirm != nil && !r.Confirm(ctx, names(queue)) {
 		return refusal{reason: errors.New("it was not confirmed")}
 	}
-	if err := r.recoverEarlier(ctx); err != nil {
+	if err := r.awaitEarlierRecovery(ctx); err != nil {
 		return err
 	}
 	size := r.waveSize(len(r.targets))

@@ -79,7 +79,8 @@ func (r *run) markFor(t *target, node *corev1.Node, earlier *nodestate.Drain) no
 	if !inForce(node, earlier) {
 		return mark
 	}
-	mark.Since, mark.Awaits, mark.Reason = earlier.Since, earlier.Awaits, cmp.Or(r.Reason, earlier.Reason)
+	mark.Since, mark.Reason = earlier.Since, cmp.Or(r.Reason, earlier.Reason)
+	mark.Awaits, mark.Daemons = earlier.Awaits, earlier.Daemons
 	if t.hooked && earlier.Hooked == r.Hook.digest() {
 		mark.Hooked, mark.BootID = earlier.Hooked, earlier.BootID
 	}

@@ -54,7 +54,7 @@ func (w wave) execute(ctx context.Context) error {
 	if err := each(w.nodes, func(t *target) error {
 		return w.amend(ctx, t, func(_ *corev1.Node, mark *nodestate.Drain) {
 			if mark.Phase = nodestate.Drained; !w.rolling() {
-				mark.Awaits = nil
+				mark.Awaits, mark.Daemons = nil, nil
 			}
 		})
 	}); err != nil {
@@ -63,7 +63,7 @@ func (w wave) execute(ctx context.Context) error {
 	if err := each(w.nodes, func(t *target) error { return w.finish(ctx, t) }); err != nil || !w.rolling() {
 		return err
 	}
-	return w.recover(ctx, e.snapshot)
+	return w.awaitRecovery(ctx, e.snapshot)
 }
 
 // takeTime empties nodes that have no deadline. Each step may stop the run.
@@ -178,6 +178,9 @@ func (w wave) prepare(ctx context.Context, e *evacuation, b *briefing) error {
 		}
 		return w.amend(ctx, t, func(_ *corev1.Node, mark *nodestate.Drain) {
 			mark.Awaits = readyBefore(b.snapshot, t.name, w.Filter, mark.Awaits)
+			if w.rolling() {
+				mark.Daemons = readyDaemons(b.snapshot, t.name, mark.Daemons)
+			}
 		})
 	}); err != nil {
 		return err

@@ -55,6 +55,8 @@ type Drain struct {
 	Deadline time.Time `json:"deadline,omitzero"`
 	// Awaits says how many Ready pods each moved workload had, until it has them again.
 	Awaits map[string]int `json:"awaits,omitempty"`
+	// Daemons names the DaemonSets that had a Ready pod on the node, until a rolling run has seen them Ready again.
+	Daemons []string `json:"daemons,omitempty"`
 	// Hooked is the digest of the --exec command that has succeeded on the empty node.
 	Hooked string `json:"hooked,omitempty"`
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/fixture"
 	"github.com/slackwater-dev/slackwater/internal/result"
 	"github.com/slackwater-dev/slackwater/test/lab/labtest"
+	"github.com/slackwater-dev/slackwater/test/lab/standin"
 )
 
 func TestAResumePassesOverANamedNodeThatWasDeleted(t *testing.T) {
@@ -94,4 +95,39 @@ func TestARollingRunThatStillAwaitsItsWorkloadsIsUnfinished(t *testing.T) {
 	p.WaitFor(t, a+" is back in service")
 	p.Kill()
 	s.says(s.run(3, append(command, "--timeout", "1s")...), "Deployment/"+s.name+"/web")
+}
+
+func TestAResumedRollingRunAwaitsTheDaemonsThatWereReady(t *testing.T) {
+	t.Parallel()
+	for name, back := range map[string]bool{"killed before the reboot": false, "killed once the node is back": true} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t)
+			a := s.node("a", "4")
+			s.add(fixture.DaemonSet("logs", startsIn(standin.Never)), fixture.DaemonSet("broken", startsIn(standin.Never)))
+			s.until("both have a pod", func() bool { return len(s.PodsOn(t, a)) == 2 })
+			s.script("logs", standin.StartAnnotation, "0s")
+			s.awaitReady("logs", 1)
+
+			command := []string{"drain", a, "--ignore-daemonsets", "--exec", "true", "--uncordon"}
+			p := s.Spawn(t, command...)
+			p.WaitFor(t, "running --exec")
+			s.until("the hook's success is recorded", func() bool { return s.mark(a).Hooked != "" })
+			s.kubectl("delete", "pod", "-l", "app=logs")
+			s.until("logs has a new pod", func() bool { return len(s.lives("logs")) == 2 })
+			if !back {
+				p.Kill()
+			}
+			labtest.Must(t, s.Reboot(t.Context(), a, 0))
+			if back {
+				p.WaitFor(t, a+" is back in service")
+				p.Kill()
+			}
+
+			p = s.Spawn(t, command...)
+			s.wantWaiting(p, s.pods("logs")[0].Name+" to be ready again on "+a)
+			s.script("logs", standin.StartAnnotation, "0s")
+			s.ends(0, p)
+			s.becomes(s.traces)
+		})
+	}
 }
