@@ -113,10 +113,7 @@ func groups(cases []*respond.Case) (all [][]*respond.Case) {
 	slices.SortFunc(cases, func(a, b *respond.Case) int {
 		return cmp.Or(a.Task.Notice.Deadline.Compare(b.Task.Notice.Deadline), cmp.Compare(a.Node.Name, b.Node.Name))
 	})
-	shares := func(c *respond.Case) bool {
-		_, damaged := nodestate.DrainOf(c.Node) // It would stop the others' drain too.
-		return c.Task.Action == respond.Drain && c.Task.By == respond.Author && damaged == nil
-	}
+	shares := func(c *respond.Case) bool { return c.Task.Action == respond.Drain && c.Task.By == respond.Author }
 	for _, c := range cases {
 		i := slices.IndexFunc(all, func(group []*respond.Case) bool {
 			first := group[0]

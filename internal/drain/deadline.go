@@ -16,6 +16,7 @@ const deadlineSlack = 15 * time.Second
 // keptDeadline returns the deadline of a run that was given one, or none, on
 // nodes that may carry an earlier run's. A deadline overrides budgets, so one is
 // never revived from the past unasked, nor spread to nodes that have more time.
+// A mark that cannot be read stops only a run that was given none.
 func keptDeadline(given time.Time, c choice, nodes []*corev1.Node, now time.Time) (time.Time, error) {
 	oldest := now
 	if !given.IsZero() {
@@ -25,7 +26,7 @@ func keptDeadline(given time.Time, c choice, nodes []*corev1.Node, now time.Time
 	var soonest *corev1.Node
 	for _, node := range nodes {
 		mark, err := nodestate.DrainOf(node)
-		if err != nil {
+		if err != nil && given.IsZero() {
 			return time.Time{}, err
 		}
 		if !inForce(node, mark) || mark.Phase != nodestate.Draining || mark.BootID != node.Status.NodeInfo.BootID || !mark.Deadline.After(oldest) {

@@ -28,7 +28,9 @@ func (r *run) survey(ctx context.Context) error {
 	byName := map[string]*corev1.Node{}
 	for _, node := range nodes {
 		t := &target{name: node.Name, uid: node.UID, standing: standing{cordoned: node.Spec.Unschedulable}}
-		t.found, _ = nodestate.DrainOf(node) // keptDeadline has read them all.
+		if t.found, err = nodestate.DrainOf(node); err != nil {
+			r.say(Warning, t.name, "%v; replacing it, because of the deadline", err)
+		}
 		r.targets, byName[t.name] = append(r.targets, t), node
 	}
 	r.deleted, r.By = deleted, r.identify(ctx, r.Author)

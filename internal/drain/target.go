@@ -62,7 +62,7 @@ func (r *run) claim(ctx context.Context, t *target) error {
 	t.note(func(s *standing) { s.touched = true })
 	return r.write(ctx, t, func(node *corev1.Node) error {
 		earlier, err := nodestate.DrainOf(node)
-		if err != nil {
+		if err != nil && !r.hurried() {
 			return err
 		}
 		cordon(node, earlier, r.markFor(t, node, earlier))

@@ -34,7 +34,7 @@ func (r *round) examine(node *corev1.Node) *Case {
 	if c.Notice != nil {
 		c.Notice.Deadline = c.Notice.Deadline.UTC() // So that equal notices compare equal.
 	}
-	c.mark, _ = nodestate.DrainOf(node) // A drain reports a damaged one.
+	c.mark, c.markFault = nodestate.DrainOf(node)
 	switch n := c.Notice; {
 	case c.Fault != nil: // It is not cleared, since a later release may have written it.
 		c.State = Malformed
@@ -100,7 +100,9 @@ func (c *Case) foreign() bool {
 }
 
 func (c *Case) otherHandler() bool {
-	return c.foreign() || slices.ContainsFunc(c.Node.Spec.Taints, func(taint corev1.Taint) bool {
+	// A later release's drain may have written a mark that cannot be read.
+	unknown := c.markFault != nil && c.Node.Spec.Unschedulable
+	return c.foreign() || unknown || slices.ContainsFunc(c.Node.Spec.Taints, func(taint corev1.Taint) bool {
 		return slices.ContainsFunc(handlerTaints, func(prefix string) bool { return strings.HasPrefix(taint.Key, prefix) })
 	})
 }

@@ -78,7 +78,8 @@ type Case struct {
 	// Done is true if a drain has nothing to do.
 	Done bool
 
-	mark *nodestate.Drain
+	mark      *nodestate.Drain
+	markFault error
 }
 
 // Input is the cluster at one moment, and what the controller was doing.

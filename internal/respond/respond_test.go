@@ -115,6 +115,25 @@ func TestWhatOneNodeGets(t *testing.T) {
 	}
 }
 
+func TestAMarkThatCannotBeReadMayBeSomeoneElsesDrain(t *testing.T) {
+	later := annotated(nodestate.DrainAnnotation, `{"version":99}`)
+	cordoned := func(n *corev1.Node) { n.Spec.Unschedulable = true }
+	for name, c := range map[string]struct {
+		node *corev1.Node
+		want string
+	}{
+		"a preemption":                 {node("n", later, cordoned, notice(nodestate.Preemption, time.Minute)), "drain"},
+		"maintenance":                  {node("n", later, cordoned, notice(nodestate.Maintenance, 34*time.Second)), "waiting"},
+		"the same, at the last moment": {node("n", later, cordoned, notice(nodestate.Maintenance, 33*time.Second)), "drain"},
+		"the same, on an open node":    {node("n", later, notice(nodestate.Maintenance, time.Hour)), "drain"},
+	} {
+		in := input(c.node)
+		if got := tasks(in, policy.Decide(in)); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
 func TestAnOperatorsDrainStaysTheirsWhenTakenOver(t *testing.T) {
 	c := policy.Decide(input(node("n", notice(nodestate.Preemption, time.Minute), mark("alice", nodestate.Draining, 0)))).Cases["n"]
 	if c.Task.Action != respond.Drain || respond.Own(nodestate.Drain{By: c.Task.By}) {

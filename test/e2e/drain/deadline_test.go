@@ -93,3 +93,14 @@ func TestDeadlineAsTheControllerUsesIt(t *testing.T) {
 		t.Errorf("want the bare pod signalled at its last moment, and the budget kept: %+v", done.Pods)
 	}
 }
+
+func TestDeadlineReplacesAMarkThatCannotBeRead(t *testing.T) {
+	s := newScene(t)
+	a, _ := s.pair(fixture.Deployment("web", 1))
+	s.kubectl("cordon", a)
+	s.kubectl("annotate", "node", a, nodestate.DrainAnnotation+`={"version":99}`)
+	s.says(s.run(0, "drain", a, "--deadline", "2m"), "version 99")
+	s.wantEmpty(a)
+	s.run(1, "uncordon", a)
+	s.becomes(s.traces, "cordon on "+a)
+}

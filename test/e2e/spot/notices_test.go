@@ -37,6 +37,7 @@ func TestNotices(t *testing.T) {
 		"notices that do not count evict nothing":               c.ignoredNotices,
 		"a withdrawn notice is undone":                          c.withdrawn,
 		"a pod that lands after the drain is signalled as well": c.lateArrival,
+		"a damaged mark does not keep pods from their signal":   c.damagedMark,
 	})
 	t.Run("maintenance goes one node at a time", c.maintenance)
 	controller.WaitMetric(t, `slackwater_notices{kind="Unknown",state="malformed"} 1`)
@@ -185,6 +186,17 @@ func (c cluster) lateArrival(t *testing.T) {
 	c.waitDrained(t, "late")
 	c.Create(t, fixture.With(fixture.Pod("late"), func(p *corev1.Pod) { p.Spec.NodeName = "late" }))
 	labtest.Eventually(t, func() error { return expect(slices.Contains(c.Removed(t), "default/late"), "the pod is still there") })
+}
+
+func (c cluster) damagedMark(t *testing.T) {
+	pods := c.run(t, "damaged", 1, spotNode("damaged"), fixture.Deployment("damaged", 1, on("damaged")))
+	c.annotate(t, "damaged", nodestate.DrainAnnotation, new(`{"version":1,`))
+	deadline := in(2 * time.Minute)
+	c.notify(t, "damaged", nodestate.Preemption, deadline)
+	c.signalled(t, pods, deadline)
+	c.waitDrained(t, "damaged")
+	c.annotate(t, "damaged", nodestate.NoticeAnnotation, nil)
+	c.waitClean(t, "damaged", false)
 }
 
 func (c cluster) waitDrained(t *testing.T, node string) {
