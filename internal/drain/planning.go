@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -61,7 +62,13 @@ func (r *run) replan(ctx context.Context, targets []*target) (*briefing, error) 
 	}
 }
 
-func (r *run) planOnce(ctx context.Context, targets []*target) (*briefing, error) {
+func (r *run) planOnce(ctx context.Context, targets []*target) (_ *briefing, err error) {
+	// Under a deadline the pods need their signal, plan or no plan, and the controller has other nodes to drain.
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("planning hit a bug in Slackwater: %v\n%s", fault, debug.Stack())
+		}
+	}()
 	snapshot, err := r.readCluster(ctx)
 	if err != nil {
 		return nil, err

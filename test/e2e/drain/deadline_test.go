@@ -1,11 +1,14 @@
 package drain_test
 
 import (
+	"context"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/drain"
 	"github.com/slackwater-dev/slackwater/internal/fixture"
 	"github.com/slackwater-dev/slackwater/internal/nodestate"
@@ -103,4 +106,33 @@ func TestDeadlineReplacesAMarkThatCannotBeRead(t *testing.T) {
 	s.wantEmpty(a)
 	s.run(1, "uncordon", a)
 	s.becomes(s.traces, "cordon on "+a)
+}
+
+func TestDeadlineOutlivesAPanicInPlanning(t *testing.T) {
+	s := newScene(t)
+	a, _ := s.pair(fixture.Deployment("web", 1))
+	var said []string
+	done, err := drain.Drainer{
+		Config:  s.Config,
+		Read:    func(context.Context) (*cluster.Snapshot, error) { panic("out of range") },
+		Observe: func(e drain.Event) { said = append(said, e.Message) },
+	}.Run(t.Context(), drain.Request{Nodes: []string{a}, Policy: order.Policy{Deadline: time.Now().Add(time.Hour)}, Timeout: labtest.Patience})
+	labtest.Must(t, err)
+	s.wantEmpty(a)
+	if done.Plan != nil || !slices.ContainsFunc(said, func(text string) bool { return strings.Contains(text, "out of range") }) {
+		t.Errorf("want no plan, and a warning that says why: got %+v and %q", done.Plan, said)
+	}
+}
+
+func TestAPanicInPlanningStopsADrainThatHasTime(t *testing.T) {
+	s := newScene(t)
+	a, _ := s.pair(fixture.Deployment("web", 1))
+	done, err := drain.Drainer{
+		Config: s.Config,
+		Read:   func(context.Context) (*cluster.Snapshot, error) { panic("out of range") },
+	}.Run(t.Context(), drain.Request{Nodes: []string{a}})
+	if done != nil || err == nil || !strings.Contains(err.Error(), "out of range") {
+		t.Errorf("got %+v and %v", done, err)
+	}
+	s.wantUntouched()
 }
