@@ -61,8 +61,11 @@ func (e *evacuation) currentBudgets() *budget.Set {
 	all, _ := contents[*policyv1.PodDisruptionBudget](e.budgets) // Without them, the server still enforces them.
 	all = slices.DeleteFunc(all, func(b *policyv1.PodDisruptionBudget) bool { return !namespaces[b.Namespace] })
 	budgets := budget.Reported(all)
-	for namespace := range namespaces {
-		if slices.ContainsFunc(all, func(b *policyv1.PodDisruptionBudget) bool { return b.Namespace == namespace }) {
+	// A check reads every pod of a namespace, so it is made only where a budget still has a pod to let go.
+	checked := map[string]bool{}
+	for _, l := range e.leavers {
+		if namespace := l.Pod.Namespace; !checked[namespace] && !l.stopping() && len(budgets.Covering(l.pod)) > 0 {
+			checked[namespace] = true
 			e.checkBudgets(budgets, namespace)
 		}
 	}
