@@ -210,8 +210,8 @@ func (r *responder) request(task respond.Task, author drain.Author, nodes []stri
 	request := drain.Request{
 		Nodes: nodes, Author: author, SkipRightsCheck: true,
 		Filter: order.Filter{IgnoreDaemonSets: true}, ConsentWhenDue: true,
-		Policy: order.Policy{Deadline: task.Notice.Deadline}, KeepBudgets: task.KeepBudgets,
-		Surge: r.Surge, PlanWithin: 30 * time.Second,
+		Policy: order.Policy{Deadline: task.Notice.Deadline, KeepBudgets: task.KeepBudgets},
+		Surge:  r.Surge, PlanWithin: 30 * time.Second,
 	}
 	if task.Notice.Kind == nodestate.Preemption {
 		request.Filter.Force, request.Filter.DeleteEmptyDirData = true, true

@@ -76,7 +76,7 @@ func (e *evacuation) currentBudgets() *budget.Set {
 // listed the budgets allow nothing, if there is time and hope for that.
 func (e *evacuation) checkBudgets(budgets *budget.Set, namespace string) {
 	roster := e.census.namespace(namespace)
-	if pods, listed := contents[*corev1.Pod](roster.mirror); listed || roster.failure() == nil && e.policy.Deadline.IsZero() {
+	if pods, listed := contents[*corev1.Pod](roster.mirror); listed || roster.failure() == nil && !e.hurried() {
 		budgets.Check(namespace, slices.DeleteFunc(pods, e.sentAway))
 	}
 }

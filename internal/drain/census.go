@@ -28,7 +28,7 @@ type roster struct {
 	pods   map[ref.Object][]*corev1.Pod
 }
 
-func (s *session) newCensus(ctx context.Context, snapshot *cluster.Snapshot, changed signal) *census {
+func (s *session) newCensus(ctx context.Context, snapshot *cluster.Snapshot, changed bell) *census {
 	start := func(kind, namespace string) *mirror {
 		apps, core, all := s.client.AppsV1(), s.client.CoreV1(), metav1.ListOptions{}
 		switch kind {

@@ -85,8 +85,6 @@ type Request struct {
 	PlanWithin time.Duration
 	// ConsentWhenDue lets a pod that lacks one of kubectl's consent flags go at its last moment.
 	ConsentWhenDue bool
-	// KeepBudgets lets budgets hold even at a pod's last moment.
-	KeepBudgets bool
 
 	// MaxUnavailable is how many nodes make a wave, at least one. Under a deadline all do.
 	MaxUnavailable intstr.IntOrString

@@ -24,7 +24,7 @@ type evacuation struct {
 	wave
 	policy order.Policy
 
-	changed signal
+	changed bell
 	mailbox sync.Mutex
 	posted  []func()
 	// helpers counts the goroutines that may still post.
@@ -57,7 +57,7 @@ type evacuation struct {
 
 func newEvacuation(w wave) *evacuation {
 	return &evacuation{
-		wave: w, policy: w.Policy, changed: newSignal(),
+		wave: w, policy: w.Policy, changed: newBell(),
 		snapshot: cluster.New(cluster.Reading{}), leavers: map[types.UID]*leaver{},
 	}
 }
@@ -67,7 +67,7 @@ func (e *evacuation) post(do func()) {
 	e.mailbox.Lock()
 	defer e.mailbox.Unlock()
 	e.posted = append(e.posted, do)
-	e.changed.raise()
+	e.changed.ring()
 }
 
 func (e *evacuation) readPosts() {

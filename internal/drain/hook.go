@@ -109,7 +109,7 @@ func (w wave) runHook(ctx context.Context, t *target) error {
 func (w wave) awaitReturn(ctx context.Context, t *target) error {
 	ctx, cancel := w.limited(ctx)
 	defer cancel()
-	changed := newSignal()
+	changed := newBell()
 	nodes := follow(ctx, w.client.CoreV1().Nodes(), named(t.name), changed)
 	silence := func(node *corev1.Node) string {
 		if boot := node.Status.NodeInfo.BootID; boot == t.now().mark.BootID || boot == "" {
@@ -142,7 +142,7 @@ func (w wave) awaitReturn(ctx context.Context, t *target) error {
 }
 
 // leaseSilence compares the Lease with its first sight of it, and so trusts no clock.
-func (w wave) leaseSilence(ctx context.Context, name string, changed signal) func(*corev1.Node) string {
+func (w wave) leaseSilence(ctx context.Context, name string, changed bell) func(*corev1.Node) string {
 	leases := follow(ctx, w.client.CoordinationV1().Leases(corev1.NamespaceNodeLease), named(name), changed)
 	var first *coordinationv1.Lease
 	return func(*corev1.Node) string {

@@ -3,6 +3,7 @@ package drain
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 
@@ -20,6 +21,12 @@ func (s *session) editNode(ctx context.Context, name string, change func(*corev1
 
 func setMark(node *corev1.Node, mark nodestate.Drain) {
 	metav1.SetMetaDataAnnotation(&node.ObjectMeta, nodestate.DrainAnnotation, mark.Annotation())
+}
+
+// digest is stored in marks, so with a new recipe no resume would know an earlier run's hook or nodes.
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return fmt.Sprintf("%x", sum[:8])
 }
 
 // cordon closes the node, and marks it with whose cordon that is.

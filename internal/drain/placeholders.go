@@ -118,7 +118,7 @@ func (w wave) dropEarlierPlaceholders(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	changed, since := newSignal(), w.clock.Now()
+	changed, since := newBell(), w.clock.Now()
 	placeholders := follow(ctx, w.client.CoreV1().Pods(metav1.NamespaceAll), anyPlaceholder, changed)
 	return w.await(ctx, changed, func() ([]string, error) {
 		listed, left := placeholders.listed.Load(), byJob(placeholders)

@@ -50,7 +50,7 @@ const controllerPatience = time.Minute
 func (r *run) replan(ctx context.Context, targets []*target) (*briefing, error) {
 	for start, told := time.Now(), false; ; told = true {
 		b, err := r.planOnce(ctx, targets)
-		if err != nil || len(b.plan.Behind) == 0 || !r.Policy.Deadline.IsZero() || r.judge(b.plan.Plan) == nil || time.Since(start) > controllerPatience {
+		if err != nil || len(b.plan.Behind) == 0 || r.hurried() || r.judge(b.plan.Plan) == nil || time.Since(start) > controllerPatience {
 			return b, err
 		}
 		if !told {

@@ -2,7 +2,6 @@ package drain
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -93,15 +92,10 @@ func (w wave) placeholderJobs(b *briefing) (map[ref.Object]*batchv1.Job, error) 
 	return jobs, nil
 }
 
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return fmt.Sprintf("%x", sum[:8])
-}
-
 func (w wave) awaitRoom(ctx context.Context, reserved map[ref.Object]string) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	changed, since := newSignal(), w.clock.Now()
+	changed, since := newBell(), w.clock.Now()
 	placeholders := follow(ctx, w.client.CoreV1().Pods(w.Reserve.Namespace), anyPlaceholder, changed)
 	return w.await(ctx, changed, func() (waits []string, _ error) {
 		ofJob := byJob(placeholders)

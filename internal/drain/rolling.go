@@ -66,7 +66,7 @@ func (r *run) awaitEarlierRecovery(ctx context.Context) error {
 func (r *run) awaitHealth(ctx context.Context, snapshot *cluster.Snapshot, goals map[ref.Object]*goal, daemons map[string][]string) error {
 	ctx, cancel := r.limited(ctx)
 	defer cancel()
-	changed := newSignal()
+	changed := newBell()
 	census := r.newCensus(ctx, snapshot, changed)
 	var onNodes []*mirror
 	for node := range daemons {

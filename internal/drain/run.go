@@ -41,7 +41,6 @@ type run struct {
 }
 
 func newRun(s *session, request Request) *run {
-	request.Policy.KeepBudgets = request.Policy.KeepBudgets || request.KeepBudgets
 	return &run{
 		session: s, Request: request, id: rand.String(8), started: s.clock.Now(),
 		choice: choose(request.Nodes, request.Selector), moves: newMoves(),

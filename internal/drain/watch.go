@@ -16,24 +16,12 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/source"
 )
 
-// signal wakes one loop. Changes that come while it is busy count as one.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
-
 // mirror is a watched copy of some objects. Unlike an informer it starts from
 // the present, never from a lagging cache that has yet to see our own writes,
 // and it is back within seconds of an outage.
 type mirror struct {
 	cache.Store
-	changed signal
+	changed bell
 	listed  atomic.Bool
 	// version counts changes.
 	version atomic.Int64
@@ -47,7 +35,7 @@ type listWatcher[L runtime.Object] interface {
 }
 
 // follow mirrors the objects that scope selects, until ctx ends.
-func follow[L runtime.Object](ctx context.Context, client listWatcher[L], scope metav1.ListOptions, changed signal) *mirror {
+func follow[L runtime.Object](ctx context.Context, client listWatcher[L], scope metav1.ListOptions, changed bell) *mirror {
 	m := &mirror{Store: cache.NewStore(cache.MetaNamespaceKeyFunc, cache.WithTransformer(source.Reduce)), changed: changed}
 	reflector := cache.NewReflectorWithOptions(plainLists{&cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
@@ -85,7 +73,7 @@ func boundTo(node string) metav1.ListOptions {
 
 func (m *mirror) touch() {
 	m.version.Add(1)
-	m.changed.raise()
+	m.changed.ring()
 }
 
 func (m *mirror) Add(object any) error {

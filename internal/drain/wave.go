@@ -206,8 +206,8 @@ func (w wave) leaveBalancers(ctx context.Context) error {
 		return err
 	}
 	w.say(Info, "", "took %s out of external load balancers, which get %s to notice", words.List(names(w.nodes)), w.BalancerWait)
-	until, due := w.clock.Now().Add(w.BalancerWait), newSignal()
-	defer time.AfterFunc(w.BalancerWait, due.raise).Stop()
+	until, due := w.clock.Now().Add(w.BalancerWait), newBell()
+	defer time.AfterFunc(w.BalancerWait, due.ring).Stop()
 	return w.await(ctx, due, func() ([]string, error) {
 		if left := until.Sub(w.clock.Now()); left > 0 {
 			return []string{fmt.Sprintf("load balancers, another %s", left.Round(time.Second))}, nil

@@ -81,7 +81,7 @@ func TestDeadlineAsTheControllerUsesIt(t *testing.T) {
 	s := newScene(t)
 	a, _ := s.pair(fixture.Pod("bare"), fixture.Deployment("db", 1), fixture.MinAvailable("db", "1"))
 	deadline := time.Now().Add(time.Hour)
-	request := drain.Request{Nodes: []string{a}, Policy: order.Policy{Deadline: deadline}, ConsentWhenDue: true, KeepBudgets: true}
+	request := drain.Request{Nodes: []string{a}, Policy: order.Policy{Deadline: deadline, KeepBudgets: true}, ConsentWhenDue: true}
 	done, err := s.drainInProcess(request, func(e drain.Event, clock *laterClock) {
 		if e.Kind == drain.Status && strings.Contains(e.Message, "needs --force") && clock.Now().Before(deadline.Add(-time.Minute)) {
 			clock.skip(deadline.Sub(clock.Now()) - 33*time.Second)
