@@ -23,8 +23,8 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/source"
 )
 
-// LeaseName is the Lease, in the controller's namespace, that the leader holds.
-const LeaseName = "slackwater-controller"
+// leaseName is the Lease, in the controller's namespace, that the leader holds.
+const leaseName = "slackwater-controller"
 
 // Options are the controller's flags.
 type Options struct {
@@ -49,9 +49,6 @@ type Options struct {
 	Headroom headroom.Config
 }
 
-// parts are the controller's jobs. Each adds its reconcilers to the manager.
-var parts = []func(context.Context, manager.Manager, *view, Options) error{addNotices, addHeadrooms}
-
 // Run runs the controller until ctx ends, or until it loses the Lease. It logs to the context's logger.
 func Run(ctx context.Context, config *rest.Config, opts Options) error {
 	mgr, err := newManager(ctx, config, opts)
@@ -62,10 +59,8 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 	if err != nil {
 		return fmt.Errorf("cannot watch the cluster at %s: %w", config.Host, err)
 	}
-	for _, add := range parts {
-		if err := add(ctx, mgr, view, opts); err != nil {
-			return err
-		}
+	if err := errors.Join(addNotices(mgr, view, opts), addHeadrooms(mgr, view, opts)); err != nil {
+		return err
 	}
 	// A standby is ready too, once it could take over without reading anything.
 	warm := func(*http.Request) error { return view.synced() }
@@ -92,7 +87,7 @@ func newManager(ctx context.Context, config *rest.Config, opts Options) (manager
 		HealthProbeBindAddress: opts.ProbeAddress,
 
 		LeaderElection:                opts.LeaderElect,
-		LeaderElectionID:              LeaseName,
+		LeaderElectionID:              leaseName,
 		LeaderElectionNamespace:       opts.Namespace,
 		LeaderElectionReleaseOnCancel: true,
 		LeaseDuration:                 &opts.LeaseDuration,

@@ -35,7 +35,7 @@ type headrooms struct {
 	dryRun  bool
 }
 
-func addHeadrooms(_ context.Context, mgr manager.Manager, view *view, opts Options) error {
+func addHeadrooms(mgr manager.Manager, view *view, opts Options) error {
 	r := &headrooms{
 		view: view, config: opts.Headroom, changed: newBell(), metrics: newHeadroomMetrics(),
 		writer: newHeadroomWriter(mgr.GetClient()), dryRun: opts.DryRun,
@@ -64,10 +64,7 @@ func (r *headrooms) Start(ctx context.Context) error {
 	for ctx.Err() == nil {
 		began := time.Now()
 		wake := r.pass(ctx)
-		select {
-		case <-time.After(min(max(2*time.Since(began), leastRest), mostRest)):
-		case <-ctx.Done():
-		}
+		sleep(ctx, min(max(2*time.Since(began), leastRest), mostRest))
 		r.changed.wait(ctx, wake)
 	}
 	return nil
@@ -85,7 +82,7 @@ func (r *headrooms) pass(ctx context.Context) (wake time.Time) {
 		r.metrics.passes.Observe(time.Since(began).Seconds())
 		// The same process answers preemption notices, and must outlive a fault here.
 		if fault := recover(); fault != nil {
-			logr.FromContextOrDiscard(ctx).Error(fmt.Errorf("%v", fault), "a pass failed", "stack", string(debug.Stack()))
+			logr.FromContextOrDiscard(ctx).Error(fmt.Errorf("%v", fault), "A pass failed", "stack", string(debug.Stack()))
 		}
 	}()
 
@@ -105,7 +102,7 @@ func (r *headrooms) pass(ctx context.Context) (wake time.Time) {
 	failures := r.writer.writeObjects(ctx, intents)
 	survey, err := headroom.NewSurvey(snapshot, nil)
 	if err != nil {
-		logr.FromContextOrDiscard(ctx).Error(err, "cannot load the scheduler model, so no status is written")
+		logr.FromContextOrDiscard(ctx).Error(err, "Cannot load the scheduler model, so no status is written")
 		return wake
 	}
 	reports := make([]headroom.Report, len(intents))

@@ -76,7 +76,7 @@ func (w *headroomWriter) carryOut(ctx context.Context, in *headroom.Intent) erro
 		if err != nil {
 			return err
 		}
-		log.Info("applied", "object", ref.To(o).String())
+		log.Info("Applied placeholders", "object", ref.To(o).String())
 	}
 	for _, o := range in.Delete {
 		// By default a Job's pods would be left behind.
@@ -84,7 +84,7 @@ func (w *headroomWriter) carryOut(ctx context.Context, in *headroom.Intent) erro
 		if client.IgnoreNotFound(err) != nil {
 			return err
 		}
-		log.Info("deleted", "object", ref.To(o).String())
+		log.Info("Deleted placeholders", "object", ref.To(o).String())
 	}
 	return nil
 }
@@ -140,7 +140,7 @@ func attempt(ctx context.Context, asked, before map[string]*write) map[string]*w
 			w.err, w.pause = w.do(limited), min(max(2*w.pause, time.Second), 2*time.Minute)
 			w.due = time.Now().Add(w.pause)
 			if w.err != nil && ctx.Err() == nil {
-				logr.FromContextOrDiscard(ctx).Error(w.err, "write failed", "headroom", name, "retryIn", w.pause.String())
+				logr.FromContextOrDiscard(ctx).Error(w.err, "A write failed", "headroom", name, "retryIn", w.pause.String())
 			}
 			return nil
 		})

@@ -79,7 +79,7 @@ func (r *bookkeeper) Start(ctx context.Context) error {
 			}
 		}
 		failing = err != nil
-		bell(nil).wait(ctx, time.Now().Add(batch))
+		sleep(ctx, batch)
 		r.wake.wait(ctx, sooner(wakeAt, again))
 	}
 	return nil

@@ -26,7 +26,7 @@ var (
 		Name: "slackwater_budget_overrides_total", Help: "Pods that were deleted at their last moment, although their budget refused.",
 	})
 	responseErrors = served.NewCounter(prometheus.CounterOpts{
-		Name: "slackwater_response_errors_total", Help: "Attempts to drain, cordon or release nodes that did not finish.",
+		Name: "slackwater_response_errors_total", Help: "Attempts to drain, cordon or uncordon nodes that did not finish.",
 	})
 	disruptions = served.NewCounterVec(prometheus.CounterOpts{
 		Name: "slackwater_disruptions_total", Help: "Incidents that were recorded, by their first cause.",

@@ -38,7 +38,7 @@ type responder struct {
 	work map[string]*work
 }
 
-func addNotices(_ context.Context, mgr manager.Manager, view *view, opts Options) error {
+func addNotices(mgr manager.Manager, view *view, opts Options) error {
 	ledger := newBookkeeper(mgr, view, opts)
 	r := &responder{
 		Options: opts, log: mgr.GetLogger(), view: view, client: mgr.GetClient(), reader: mgr.GetAPIReader(),

@@ -42,12 +42,12 @@ func (r *round) examine(node *corev1.Node) *Case {
 	case !r.selects(node):
 		c.State = Unselected
 	case !n.InForce(node, r.Now) || r.reached(n.LapsesAt()) || r.adviceSpent(c):
-		c.State, c.Task = Stale, Task{Action: Release, Notice: *n}
+		c.State, c.Task = Stale, Task{Action: Undo, Notice: *n}
 	default:
 		c.State = Waiting
 	}
 	if c.own() && (c.State != Waiting || r.outdated(c)) {
-		c.Task.Action = Release
+		c.Task.Action = Undo
 	}
 	if c.State == "" && c.Task.Action == None {
 		return nil

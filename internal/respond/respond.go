@@ -34,14 +34,14 @@ const (
 	Cordon
 	// Drain empties the node by a deadline.
 	Drain
-	// Release undoes the controller's changes, and clears a notice that no longer counts.
-	Release
+	// Undo takes back the controller's changes, and clears a notice that no longer counts.
+	Undo
 )
 
 // Task is what to do to one node. While it stays equal, the work on it goes on.
 type Task struct {
 	Action Action
-	// Notice is the one that is acted on or, for Release, cleared. It may be zero then.
+	// Notice is the one that is acted on or, for Undo, cleared. It may be zero then.
 	Notice nodestate.Notice
 	// By is the author to record on the node.
 	By          string

@@ -63,7 +63,7 @@ func tasks(in respond.Input, d respond.Decision) string {
 	for _, n := range in.Nodes {
 		if c := d.Cases[n.Name]; c != nil {
 			word := [...]string{string(c.State), "cordon", "drain", "undo"}[c.Task.Action]
-			if c.Task.Action == respond.Release && c.Task.Notice.ID != "" {
+			if c.Task.Action == respond.Undo && c.Task.Notice.ID != "" {
 				word = "clear"
 			}
 			if c.Task.KeepBudgets {
