@@ -11,6 +11,7 @@ import (
 	"github.com/slackwater-dev/slackwater/api/v1alpha1"
 	"github.com/slackwater-dev/slackwater/internal/admission"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/nodestate"
 )
 
 // ConfigOf is the default, but for what the placeholders in a snapshot show of the installation.
@@ -70,7 +71,7 @@ func (in *Intent) Manifests() (manifests []cluster.Object) {
 		admission.Default(manifest)
 		// With the same template, the stored one tells a plan that only the count changes.
 		if stored := in.snapshot.Deployments.Get(o.GetNamespace(), o.GetName()); stored != nil &&
-			stored.Annotations[revisionAnnotation] == o.GetAnnotations()[revisionAnnotation] {
+			stored.Annotations[nodestate.RevisionAnnotation] == o.GetAnnotations()[nodestate.RevisionAnnotation] {
 			manifest.(*appsv1.Deployment).Spec.Template = *stored.Spec.Template.DeepCopy()
 		}
 		manifests = append(manifests, manifest)

@@ -15,14 +15,6 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/placeholder"
 )
 
-const (
-	// partLabel tells the pods of one Headroom's Deployments apart.
-	partLabel = "slackwater.dev/headroom-part"
-	// revisionAnnotation is a digest of the template that we sent. Comparing that,
-	// and not what was stored, never fights a webhook that changes it.
-	revisionAnnotation = "slackwater.dev/revision"
-)
-
 func (in *Intent) template() *corev1.PodTemplateSpec {
 	return new(placeholder.Template(in.snapshot, in.target.pod, in.options()))
 }
@@ -74,7 +66,7 @@ func (in *Intent) Change() string {
 	values := []any{in.Headroom.UID, len(in.Apply)}
 	for _, o := range slices.Concat(in.Apply, in.Delete) {
 		w, _ := cluster.AsWorkload(o)
-		values = append(values, w.Ref, w.Replicas, o.GetAnnotations()[revisionAnnotation])
+		values = append(values, w.Ref, w.Replicas, o.GetAnnotations()[nodestate.RevisionAnnotation])
 	}
 	return digest(values...)
 }

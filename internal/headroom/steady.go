@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
+	"github.com/slackwater-dev/slackwater/internal/nodestate"
 	"github.com/slackwater-dev/slackwater/internal/placeholder"
 )
 
@@ -27,7 +28,7 @@ func (in *Intent) wantSteady() {
 		wanted[deployment.Name] = true
 		stored := in.snapshot.Deployments.Get(deployment.Namespace, deployment.Name)
 		if stored == nil || !in.owns(stored) || ptr.Deref(stored.Spec.Replicas, 1) != p.count ||
-			stored.Annotations[revisionAnnotation] != deployment.Annotations[revisionAnnotation] {
+			stored.Annotations[nodestate.RevisionAnnotation] != deployment.Annotations[nodestate.RevisionAnnotation] {
 			in.Apply = append(in.Apply, deployment)
 		}
 	}
@@ -57,8 +58,8 @@ func (in *Intent) parts() []part {
 
 func (in *Intent) deployment(p part) *appsv1.Deployment {
 	id, template := digest(in.Headroom.Name, p.domain), *p.template
-	template.Labels = labels.Merge(template.Labels, labels.Set{partLabel: id})
+	template.Labels = labels.Merge(template.Labels, labels.Set{nodestate.HeadroomPartLabel: id})
 	meta := in.meta(id)
-	meta.Annotations = map[string]string{revisionAnnotation: digest(template)}
+	meta.Annotations = map[string]string{nodestate.RevisionAnnotation: digest(template)}
 	return placeholder.Deployment(meta, template, p.count)
 }

@@ -19,10 +19,10 @@ import (
 )
 
 const (
-	// Aftermath is how long an incident that has ended still takes evidence.
-	Aftermath = 30 * time.Minute
-	// Reorder is how far the news of a node and that of its pods may be out of step.
-	Reorder = 2 * time.Second
+	// aftermath is how long an incident that has ended still takes evidence.
+	aftermath = 30 * time.Minute
+	// outOfStep is how far apart the news of a node and that of its pods may come.
+	outOfStep = 2 * time.Second
 )
 
 // Book follows every node. It is for one goroutine at a time.
@@ -181,7 +181,7 @@ func (b *Book) Take(now time.Time) (changes []Change, again time.Time) {
 	for _, name := range slices.Sorted(maps.Keys(b.unsettled)) {
 		m := b.machines[name]
 		if m.settle(now) {
-			pause = Reorder / 2
+			pause = outOfStep / 2
 		}
 		for _, in := range m.incidents {
 			if change, changed := in.take(); changed {

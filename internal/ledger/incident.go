@@ -50,7 +50,7 @@ func (in *incident) end(phase v1alpha1.Phase, now time.Time) {
 }
 
 func (in *incident) live(now time.Time) bool {
-	return in.Status.Phase == v1alpha1.PhaseNoticed || in.Status.EndedAt != nil && now.Sub(in.Status.EndedAt.Time) < Aftermath
+	return in.Status.Phase == v1alpha1.PhaseNoticed || in.Status.EndedAt != nil && now.Sub(in.Status.EndedAt.Time) < aftermath
 }
 
 // stopOf returns a pod's entry, or nil. It is good until the list next changes.
@@ -85,8 +85,8 @@ func (in *incident) take() (Change, bool) {
 	return Change{Before: before, After: in.taken}, true
 }
 
-// Stops lists the ways to stop, best first.
-var Stops = []v1alpha1.Stop{v1alpha1.StopGraceful, v1alpha1.StopCutShort, v1alpha1.StopNoSignal, v1alpha1.StopUnknown}
+// stopsInOrder lists the ways to stop, best first.
+var stopsInOrder = []v1alpha1.Stop{v1alpha1.StopGraceful, v1alpha1.StopCutShort, v1alpha1.StopNoSignal, v1alpha1.StopUnknown}
 
 // summary leaves out daemons, which always go down with their machine.
 func summary(pods []v1alpha1.PodStop) string {
@@ -97,7 +97,7 @@ func summary(pods []v1alpha1.PodStop) string {
 		}
 	}
 	var parts []string
-	for _, stop := range Stops {
+	for _, stop := range stopsInOrder {
 		if counts[stop] > 0 {
 			parts = append(parts, fmt.Sprint(counts[stop], " ", stop))
 		}

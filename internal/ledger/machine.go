@@ -165,13 +165,13 @@ func (m *machine) settle(now time.Time) (waiting bool) {
 	}
 	maps.DeleteFunc(m.fallen, func(_ types.UID, f fall) bool { return now.Sub(f.at) > fallMemory && !m.silent() })
 	for _, f := range m.fallen {
-		waiting = waiting || now.Sub(f.at) < Reorder
+		waiting = waiting || now.Sub(f.at) < outOfStep
 	}
 	in := m.latest(v1alpha1.PhaseNoticed)
 	switch {
 	case in == nil || in.withdrawnAt.IsZero():
 	case m.silent(): // The notice of a machine that has died lapses too, and its incident goes on.
-	case now.Sub(in.withdrawnAt) < Reorder:
+	case now.Sub(in.withdrawnAt) < outOfStep:
 		return true
 	default:
 		in.end(v1alpha1.PhaseCancelled, now)

@@ -72,7 +72,7 @@ func fell(before, after *corev1.Pod) bool {
 		return false
 	}
 	unrecorded := restarts.RunOf(after).Running() && !slices.ContainsFunc(restarts.Containers(after), func(c corev1.ContainerStatus) bool {
-		return c.LastTerminationState.Terminated != nil || c.State.Terminated != nil
+		return restarts.LastEnd(c) != nil
 	})
 	return shutDown(after) || after.Status.Reason == "" && (unrecorded || restarts.Struck(before, after))
 }
@@ -100,7 +100,7 @@ func (m *machine) allFell(now time.Time) bool {
 			first = f.at
 		}
 	}
-	if now.Sub(first) < Reorder {
+	if now.Sub(first) < outOfStep {
 		return false
 	}
 	for uid, pod := range m.pods {
@@ -109,7 +109,7 @@ func (m *machine) allFell(now time.Time) bool {
 			if run.Running() && !run.First.After(restarts.RunOf(f.before).Last) {
 				return false // It lost only some of its containers.
 			}
-		} else if run.Running() && run.First.Before(first.Add(-Reorder)) {
+		} else if run.Running() && run.First.Before(first.Add(-outOfStep)) {
 			return false
 		}
 	}

@@ -69,10 +69,7 @@ func (in *incident) judgeRestarted(stop *v1alpha1.PodStop, pod *corev1.Pod) bool
 	// An orderly reboot signals the containers, and the runtime may have lived to see them exit.
 	var exits []int32
 	for _, c := range pod.Status.ContainerStatuses {
-		end := c.State.Terminated
-		if end == nil {
-			end = c.LastTerminationState.Terminated
-		}
+		end := restarts.LastEnd(c)
 		if end == nil || restarts.Unseen(end) || end.ExitCode == exitUnknown || end.FinishedAt.Before(stop.StartedAt) {
 			stop.Stop = v1alpha1.StopNoSignal
 			return true

@@ -1,5 +1,5 @@
-// Package nodestate defines every annotation and label that Slackwater writes
-// on Nodes and Pods. Later releases must be able to read all of them.
+// Package nodestate defines every annotation and label that Slackwater writes.
+// Later releases must be able to read all of them.
 package nodestate
 
 import (

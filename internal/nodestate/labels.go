@@ -6,6 +6,11 @@ const (
 	OrderAnnotation = "slackwater.dev/drain-order"
 	// HeadroomLabel marks a placeholder pod with the name of its Headroom.
 	HeadroomLabel = "slackwater.dev/headroom"
+	// HeadroomPartLabel tells the pods of one Headroom's Deployments apart.
+	HeadroomPartLabel = "slackwater.dev/headroom-part"
+	// RevisionAnnotation is on such a Deployment, and is a digest of the template that
+	// we sent. Comparing that, and not what was stored, never fights a webhook that changes it.
+	RevisionAnnotation = "slackwater.dev/revision"
 	// ReserveLabel marks a placeholder that a drain made to ask for room. Its
 	// value is the UID of the node that is being drained.
 	ReserveLabel = "slackwater.dev/reserve"

@@ -19,7 +19,7 @@ import (
 //
 // Requiring those would also bar the workload from the placeholder's node. Its pod
 // would preempt the placeholder, but before 1.37 the scheduler can then fail to try
-// it again for five minutes (kubernetes/kubernetes#134393, #139135).
+// it again for five minutes.
 func (r rewriter) repulsion(stated *corev1.PodAntiAffinity) (_ *corev1.PodAntiAffinity, shunned []corev1.PodAffinityTerm) {
 	terms := ptr.Deref(stated, corev1.PodAntiAffinity{})
 	required := terms.RequiredDuringSchedulingIgnoredDuringExecution
@@ -63,8 +63,8 @@ func occupied(snapshot *cluster.Snapshot, term corev1.PodAffinityTerm) []string 
 	return slices.Sorted(maps.Keys(domains))
 }
 
-// Avoid keeps a placeholder out of these domains, if CanAvoid.
-func Avoid(spec *corev1.PodSpec, snapshot *cluster.Snapshot, key string, domains ...string) {
+// avoid keeps a placeholder out of these domains, if CanAvoid.
+func avoid(spec *corev1.PodSpec, snapshot *cluster.Snapshot, key string, domains ...string) {
 	if len(domains) > 0 && CanAvoid(snapshot, key) {
 		Confine(spec, corev1.NodeSelectorTerm{
 			MatchExpressions: []corev1.NodeSelectorRequirement{{Key: key, Operator: corev1.NodeSelectorOpNotIn, Values: domains}},

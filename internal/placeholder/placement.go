@@ -31,7 +31,7 @@ func placeLike(spec *corev1.PodSpec, snapshot *cluster.Snapshot, pod *corev1.Pod
 	spec.TopologySpreadConstraints = r.spreads()
 	if !opts.Blind {
 		for _, term := range shunned {
-			Avoid(spec, snapshot, term.TopologyKey, occupied(snapshot, term)...)
+			avoid(spec, snapshot, term.TopologyKey, occupied(snapshot, term)...)
 		}
 	}
 	for _, volume := range boundVolumes(snapshot, pod) {

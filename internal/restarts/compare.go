@@ -35,9 +35,9 @@ func compare(before, after *cluster.Snapshot, node *corev1.Node) (result.Restart
 	}
 	switch oldBoot, newBoot := was.Status.NodeInfo.BootID, node.Status.NodeInfo.BootID; {
 	case oldBoot != newBoot && oldBoot != "" && newBoot != "":
-		restart.Evidence = NewBoot(oldBoot, newBoot)
+		restart.Evidence = bootChanged(oldBoot, newBoot)
 	case struck && !survived:
-		restart.Evidence = SameBoot
+		restart.Evidence = sameBoot
 	default:
 		return result.Restart{}, false
 	}
@@ -45,11 +45,11 @@ func compare(before, after *cluster.Snapshot, node *corev1.Node) (result.Restart
 	return restart, true
 }
 
-// SameBoot is the evidence for a restart that left the boot ID as it was.
-const SameBoot = "every container died unseen, on the same boot"
+// sameBoot is the evidence for a restart that left the boot ID as it was.
+const sameBoot = "every container died unseen, on the same boot"
 
-// NewBoot is the evidence for a reboot.
-func NewBoot(from, to string) string {
+// bootChanged is the evidence for a reboot.
+func bootChanged(from, to string) string {
 	return fmt.Sprintf("the boot ID changed from %.8s to %.8s", from, to)
 }
 

@@ -3,6 +3,7 @@
 package restarts
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -25,6 +26,11 @@ func Containers(pod *corev1.Pod) []corev1.ContainerStatus {
 // Unseen reports whether a container ended with nobody there to take its exit code.
 func Unseen(end *corev1.ContainerStateTerminated) bool {
 	return end != nil && (end.Reason == reasonUnknown || end.Reason == reasonMissing)
+}
+
+// LastEnd returns how a container last ended, or nil if it never has.
+func LastEnd(c corev1.ContainerStatus) *corev1.ContainerStateTerminated {
+	return cmp.Or(c.State.Terminated, c.LastTerminationState.Terminated)
 }
 
 // Run sums up a pod's containers at one moment.

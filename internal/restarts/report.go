@@ -85,10 +85,10 @@ func recorded(record *v1alpha1.NodeDisruption) (result.Restart, bool) {
 	}
 	restart := result.Restart{
 		Node: spec.NodeName, Certain: true, At: status.EndedAt.UTC(), DownSeconds: status.DownSeconds,
-		Source: result.FromLedger, Evidence: SameBoot, Cause: string(spec.Cause), Record: record.Name,
+		Source: result.FromLedger, Evidence: sameBoot, Cause: string(spec.Cause), Record: record.Name,
 	}
 	if spec.BootID != status.NewBootID {
-		restart.Evidence = NewBoot(spec.BootID, status.NewBootID)
+		restart.Evidence = bootChanged(spec.BootID, status.NewBootID)
 	}
 	for _, stop := range status.Pods {
 		if pod, err := ref.Parse(stop.Pod); err == nil && stop.Restarted {

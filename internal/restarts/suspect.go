@@ -66,10 +66,7 @@ func diedUnseen(pod *corev1.Pod) clue {
 		return clue{}
 	}
 	for _, c := range pod.Status.ContainerStatuses {
-		end := c.State.Terminated
-		if end == nil {
-			end = c.LastTerminationState.Terminated
-		}
+		end := LastEnd(c)
 		if !Unseen(end) {
 			continue
 		}
