@@ -31,7 +31,7 @@ func fromSource(ctx context.Context, progress io.Writer) (string, error) {
 	}
 	release, minor := version[1], version[2]
 	return once(ctx, "source-"+release, programs(), func(dir string) error {
-		fmt.Fprintf(progress, "lab: building Kubernetes %s and etcd into %s; this takes several minutes, once\n", release, dir)
+		fmt.Fprintf(progress, "lab: building Kubernetes %s and etcd into %s; this takes about 10 minutes on two cores, once\n", release, dir)
 		// Upstream's build stamps the version in, and the API server picks its feature gates by it.
 		ldflags := "-s -w"
 		for _, pkg := range []string{"k8s.io/component-base/version", "k8s.io/client-go/pkg/version"} {

@@ -9,9 +9,10 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"github.com/slackwater-dev/slackwater/test/lab"
 	"github.com/slackwater-dev/slackwater/test/lab/standin"
@@ -86,9 +87,7 @@ func run(ctx context.Context, opts options) error {
 			return err
 		}
 	}
-	fmt.Printf(welcome, opts.nodes, quoted(l.Kubeconfig), quoted(filepath.Dir(l.KubectlPath)))
+	fmt.Printf(welcome, opts.nodes, shellescape.Quote(l.Kubeconfig), shellescape.Quote(filepath.Dir(l.KubectlPath)))
 	<-ctx.Done()
 	return nil
 }
-
-func quoted(path string) string { return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'" }
