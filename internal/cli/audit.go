@@ -19,16 +19,17 @@ To accept a finding, annotate its object with ` + audit.IgnoreAnnotation + `: CO
 		Example: `  slackwater audit -n shop
   helm template ./chart | slackwater audit --from -
   slackwater audit --from manifests/ -o sarif > audit.sarif`,
-		Args: cobra.NoArgs,
+		Args: noArguments("--from"),
 	}
 	input, options, output := addClusterFlags(cmd), addAuditFlags(cmd), addOutputFlag(cmd, "sarif")
+	describeNamespace(cmd, "Show only this namespace's findings; also the namespace of manifests that state none")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		snapshot, err := input.read(cmd)
 		if err != nil {
 			return err
 		}
 		answer := audit.Run(snapshot, options(input.onlyNamespace()))
-		if output.format == "sarif" {
+		if output.word == "sarif" {
 			err = render.SARIF(cmd.OutOrStdout(), answer, version())
 		} else {
 			err = output.print(cmd, answer, func(p *render.Printer) { p.Audit(answer) })

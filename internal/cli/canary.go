@@ -20,7 +20,7 @@ was signalled and how long the gap was. That is kept in a Lease, so it outlasts 
 	kube := addKubeFlags(cmd)
 	var opts canary.Options
 	flags := cmd.Flags()
-	flags.Lookup("namespace").Usage = "The namespace of the Lease"
+	describeNamespace(cmd, "The namespace of the Lease")
 	flags.StringVar(&opts.Lease, "lease", "slackwater-canary", "The `NAME` of the Lease; each canary needs its own")
 	flags.StringVar(&opts.Identity, "identity", "", "What the next run calls this one, such as its node (default: the host name)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -24,7 +24,7 @@ placeholders. The chart runs two replicas, of which one leads.`,
 	opts := controller.Options{MetricsAddress: ":8080", ProbeAddress: ":8081"}
 	addListenerFlags(cmd, &opts.MetricsAddress, &opts.ProbeAddress)
 	flags := cmd.Flags()
-	flags.Lookup("namespace").Usage = "The controller's own namespace, which holds its Lease and the placeholders"
+	describeNamespace(cmd, "The controller's own namespace, which holds its Lease and the placeholders")
 	flags.BoolVar(&opts.LeaderElect, "leader-elect", true, "Act only while holding the Lease, so that a second replica can stand by")
 	flags.DurationVar(&opts.LeaseDuration, "leader-elect-lease-duration", 8*time.Second, "How long a standby waits for a leader that has died")
 	addHeadroomFlags(flags, &opts.Headroom)
@@ -86,7 +86,7 @@ Other cordons stay. The chart runs this after an uninstall; a controller that st
 		Args:    cobra.NoArgs,
 	}
 	kube := addKubeFlags(cmd)
-	cmd.Flags().Lookup("namespace").Usage = "The controller's own namespace, which holds the placeholders"
+	describeNamespace(cmd, "The controller's own namespace, which holds the placeholders")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		config, err := kube.restConfig()
 		if err != nil {

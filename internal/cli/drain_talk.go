@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"regexp"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
@@ -19,8 +19,8 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/words"
 )
 
-func isTerminal[Stream any](stream Stream) bool {
-	file, ok := any(stream).(*os.File)
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
@@ -94,7 +94,7 @@ func resumeCommand(cmd *cobra.Command, nodes []string) string {
 			case value == flag.NoOptDefVal && value != "":
 				line = append(line, "--"+flag.Name)
 			default:
-				line = append(line, "--"+flag.Name+"="+shellWord(value))
+				line = append(line, "--"+flag.Name+"="+shellescape.Quote(value))
 			}
 		}
 	})
@@ -104,11 +104,4 @@ func resumeCommand(cmd *cobra.Command, nodes []string) string {
 func plainURL(text string) bool {
 	u, err := url.Parse(text)
 	return err == nil && u.User == nil && u.RawQuery == ""
-}
-
-func shellWord(text string) string {
-	if regexp.MustCompile(`^[\w%+,./:=@-]+$`).MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -44,6 +44,17 @@ func usageError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())
 }
 
+// noArguments is cobra.NoArgs for a command that reads files. A stray argument
+// is most often one of those, which cobra would call an unknown command.
+func noArguments(fileFlag string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return nil
+		}
+		return usageError(cmd, fmt.Errorf("%s takes no argument, and got %q: a file goes after %s", cmd.Name(), args[0], fileFlag))
+	}
+}
+
 // exitCode prints what went wrong, if anything did.
 func exitCode(err error, stderr io.Writer) int {
 	if err == nil {

@@ -32,7 +32,7 @@ A Headroom in it is applied, to show what it would change.`,
 	}
 	input := addClusterFlags(cmd)
 	files := addManifestFlags(cmd, input, "Take the pod's shape from the workload in this `PATH`")
-	suppose, output := addModelFlags(cmd), addOutputFlag(cmd)
+	suppose, output := addModelFlags(cmd, input), addOutputFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 && len(files.paths) == 0 {
 			return usageError(cmd, errors.New("name a workload, such as deploy/web, or give one with -f"))

@@ -34,7 +34,13 @@ func addKubeFlags(cmd *cobra.Command) *kubeFlags {
 	flags.Lookup("namespace").Usage = "Namespace of names and manifests that state none; the whole cluster is always read"
 	flags.Int64Var(&f.chunkSize, "chunk-size", source.DefaultChunkSize, "List this many objects at a time; 0 lists all at once")
 	cmd.Flags().AddFlagSet(flags)
+	completeFlag(cmd, "context", f.completeContexts)
 	return f
+}
+
+// describeNamespace says what -n means to this command.
+func describeNamespace(cmd *cobra.Command, usage string) {
+	cmd.Flags().Lookup("namespace").Usage = usage
 }
 
 // restConfig says how to reach the cluster. It opens no connection.

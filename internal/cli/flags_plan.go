@@ -29,11 +29,15 @@ func addSchedulerFlag(cmd *cobra.Command) *modelFlags {
 	return f
 }
 
-func addModelFlags(cmd *cobra.Command) *modelFlags {
+func addModelFlags(cmd *cobra.Command, input *clusterFlags) *modelFlags {
 	f := addSchedulerFlag(cmd)
 	cmd.Flags().IntVar(&f.addNodes, "add-nodes", 0, "Suppose `N` more empty nodes, copies of --like with its DaemonSet pods")
 	cmd.Flags().StringVar(&f.like, "like", "", "The `NODE` that --add-nodes copies")
 	cmd.MarkFlagsRequiredTogether("add-nodes", "like")
+	// A node that the command already names is the likeliest one to copy.
+	completeFlag(cmd, "like", func(cmd *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		return input.completeNodes(cmd, nil, prefix)
+	})
 	return f
 }
 
@@ -57,11 +61,11 @@ type thresholdFlags struct{ result.Threshold }
 
 func addThresholdFlags(cmd *cobra.Command) *thresholdFlags {
 	f := &thresholdFlags{result.Threshold{FailOn: result.Harmful}}
-	cmd.Flags().Var((*failOnFlag)(&f.FailOn), "fail-on", "Say no from this verdict on: disruptive, harmful, blocked or never")
+	cmd.Flags().Var((*failOnFlag)(&f.FailOn), "fail-on", "Exit 1 at this verdict or a worse one: disruptive, harmful, blocked or never")
 	cmd.Flags().Var((*allowFlag)(&f.Allow), "allow", "Keep findings of this code, on all objects or on one, out of --fail-on; repeatable")
-	cmd.Flags().BoolVar(&f.RequireCertain, "require-certain", false, "Say no to a plan that is not certain")
-	// This fails only for a flag that does not exist.
-	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions([]string{"disruptive", "harmful", "blocked", "never"}, cobra.ShellCompDirectiveNoFileComp))
+	cmd.Flags().BoolVar(&f.RequireCertain, "require-certain", false, "Exit 1 if the plan is not certain")
+	completeChoices(cmd, "fail-on", "disruptive", "harmful", "blocked", "never")
+	completeChoices(cmd, "allow", result.PlanCodes()...)
 	return f
 }
 
@@ -122,7 +126,10 @@ func addNodeChoice(cmd *cobra.Command) *nodeChoice {
 
 // names checks that nodes are chosen in exactly one way, and takes kubectl's node/NAME too.
 func (f *nodeChoice) names(cmd *cobra.Command, args []string) ([]string, error) {
-	if len(args) > 0 == (f.Selector != nil) {
+	switch {
+	case len(args) == 0 && f.Selector == nil:
+		return nil, usageError(cmd, errors.New("name the nodes, or choose them with -l"))
+	case len(args) > 0 && f.Selector != nil:
 		return nil, usageError(cmd, errors.New("name the nodes, or choose them with -l, but not both"))
 	}
 	var names []string

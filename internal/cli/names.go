@@ -1,13 +1,9 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/spf13/cobra"
 
 	"github.com/slackwater-dev/slackwater/internal/ref"
 	"github.com/slackwater-dev/slackwater/internal/source"
@@ -30,44 +26,4 @@ func parseName(text, namespace string) (ref.Object, error) {
 		namespace = parts[1]
 	}
 	return ref.Object{Kind: kind, Namespace: namespace, Name: parts[len(parts)-1]}, nil
-}
-
-// completionTimeout is how long a shell may hang on an unreachable cluster.
-const completionTimeout = 5 * time.Second
-
-// completeNodes is a ValidArgsFunction that offers the live cluster's nodes.
-func (f *kubeFlags) completeNodes(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
-	config, err := f.restConfig()
-	if err != nil {
-		return nil, cobra.ShellCompDirectiveError
-	}
-	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
-	defer cancel()
-	names, err := source.NodeNames(ctx, config)
-	if err != nil {
-		return nil, cobra.ShellCompDirectiveError
-	}
-	return offer(names, args, prefix)
-}
-
-// completeNodes is a ValidArgsFunction that offers the nodes in --from, or else the live ones.
-func (f *clusterFlags) completeNodes(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
-	if len(f.from) == 0 {
-		return f.kubeFlags.completeNodes(cmd, args, prefix)
-	}
-	snapshot, err := source.Files(cmd.Context(), f.from, strings.NewReader(""), f.namespace())
-	if err != nil {
-		return nil, cobra.ShellCompDirectiveError
-	}
-	var names []string
-	for _, node := range snapshot.Nodes {
-		names = append(names, node.Name)
-	}
-	return offer(names, args, prefix)
-}
-
-func offer(names, given []string, prefix string) ([]string, cobra.ShellCompDirective) {
-	return slices.DeleteFunc(names, func(name string) bool {
-		return !strings.HasPrefix(name, prefix) || slices.Contains(given, name)
-	}), cobra.ShellCompDirectiveNoFileComp
 }

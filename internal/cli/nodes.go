@@ -14,7 +14,7 @@ func newNodesCommand() *cobra.Command {
 For a cordoned node, also show who cordoned it, and how to resume an unfinished drain.`,
 		Example: `  slackwater nodes
   slackwater nodes --from cluster.json -o wide`,
-		Args: cobra.NoArgs,
+		Args: noArguments("--from"),
 	}
 	input, spot, output := addClusterFlags(cmd), addSpotFlag(cmd), addOutputFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
@@ -21,8 +23,13 @@ The verdict is the worst of these that applies:
   harmful     a pod stays Pending, is refused or is preempted, or a Job fails
   blocked     the drain cannot finish until someone acts
 
-The exit code is 1 from --fail-on on.`,
-		Args: cobra.NoArgs,
+The exit code is 1 if the verdict reaches --fail-on, which is harmful by default.`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if err := cobra.NoArgs(cmd, args); err != nil {
+				return usageError(cmd, fmt.Errorf("%w: choose from drain, loss and apply", err))
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(newPlanDrainCommand(), newPlanLossCommand(), newPlanApplyCommand())
@@ -42,7 +49,7 @@ const applyFirstUsage = "Apply the manifests in this `PATH` first; repeatable"
 
 func addPlanFlags(cmd *cobra.Command, manifestUsage string) *planFlags {
 	input := addClusterFlags(cmd)
-	return &planFlags{input, addManifestFlags(cmd, input, manifestUsage), addModelFlags(cmd), addThresholdFlags(cmd), addOutputFlag(cmd)}
+	return &planFlags{input, addManifestFlags(cmd, input, manifestUsage), addModelFlags(cmd, input), addThresholdFlags(cmd), addOutputFlag(cmd)}
 }
 
 func (f *planFlags) read(cmd *cobra.Command) (*cluster.Snapshot, plan.Model, error) {

@@ -15,7 +15,7 @@ placed, preempted or left Pending, and what becomes of the victims' replacements
 A CronJob fires once, after the rest has settled.`,
 		Example: `  slackwater plan apply -f job.yaml
   helm template ./chart | slackwater plan apply -f - --from cluster.json`,
-		Args: cobra.NoArgs,
+		Args: noArguments("-f"),
 	}
 	flags := addPlanFlags(cmd, "The manifests to apply, in this `PATH` (file, folder, or - for standard input); repeatable")
 	_ = cmd.MarkFlagRequired("filename") // This fails only for a flag that does not exist.

@@ -21,8 +21,7 @@ survivors, what comes back, and what cannot. The Node objects are taken to be de
 	}
 	flags, choice := addPlanFlags(cmd, applyFirstUsage), addNodeChoice(cmd)
 	each := cmd.Flags().String("each", "", "Lose each node, each zone, or the nodes of each value of a `LABEL`, in turn")
-	// This fails only for a flag that does not exist.
-	_ = cmd.RegisterFlagCompletionFunc("each", cobra.FixedCompletions([]string{plan.EachNode, plan.EachZone}, cobra.ShellCompDirectiveNoFileComp))
+	completeChoices(cmd, "each", plan.EachNode, plan.EachZone)
 	cmd.ValidArgsFunction = flags.input.completeNodes
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if cmd.Flags().Changed("each") {

@@ -24,7 +24,7 @@ func newReportCommand() *cobra.Command {
 findings, sizing and restarts. It has no script and loads nothing, so it can be mailed and opened anywhere.`,
 		Example: `  slackwater report --out report.html
   slackwater report --from cluster.json --title Production --out report.html`,
-		Args: cobra.NoArgs,
+		Args: noArguments("--from or --out"),
 	}
 	input, auditOptions, scheduler := addClusterFlags(cmd), addAuditFlags(cmd), addSchedulerFlag(cmd)
 	out := cmd.Flags().String("out", "", "Write to this `FILE`, or to standard output for -")
@@ -32,6 +32,7 @@ findings, sizing and restarts. It has no script and loads nothing, so it can be 
 	since := cmd.Flags().StringArray("since", nil, "Find restarts against this earlier `SNAPSHOT`; repeatable")
 	planZones := cmd.Flags().Bool("plan-zones", false,
 		fmt.Sprintf("Plan the loss of each zone even above %d pods, where it takes minutes and zones are otherwise only counted", report.MostPodsToPlanZones))
+	describeNamespace(cmd, "Show only this namespace's findings, sizing and restarts; nodes and losses cover the whole cluster")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if *out == "" {
 			return usageError(cmd, errors.New("say where to write it: --out FILE.html, or --out - for standard output"))

@@ -25,10 +25,10 @@ A restart is certain if the controller recorded it, or if it shows against an ea
 From one snapshot alone it is suspected.`,
 		Example: `  slackwater restarts
   slackwater restarts --since yesterday.json -o wide`,
-		Args: cobra.NoArgs,
+		Args: noArguments("--from or --since"),
 	}
 	input, output := addClusterFlags(cmd), addOutputFlag(cmd)
-	cmd.Flags().Lookup("namespace").Usage = "Show only this namespace's pods, and the restarts that hit them"
+	describeNamespace(cmd, "Show only this namespace's pods, and the restarts that hit them")
 	since := cmd.Flags().StringArray("since", nil, "Compare with this earlier `SNAPSHOT` (file, folder, or - for standard input); repeatable")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		earlier, err := readEarlier(cmd, input, *since)

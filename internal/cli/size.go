@@ -21,7 +21,7 @@ func newSizeCommand() *cobra.Command {
 		Use:   "size [KIND/NAME]",
 		Short: "Compare a few large pods with many small ones",
 		Long: `Show how a workload's pod fits its nodes, and compare ways of splitting the same total into fewer or
-more replicas: nodes, waste, cost, and what the death of one pod or node does. Recommend one, with the patch.
+more replicas: nodes, stranded room, cost, and what the death of one pod or node does. Recommend one, with the patch.
 
 With no name, give a row for every workload. With --pod and --node, be a calculator that reads no cluster.`,
 		Example: `  slackwater size deploy/web -n shop
@@ -30,6 +30,7 @@ With no name, give a row for every workload. With --pod and --node, be a calcula
 		Args: cobra.MaximumNArgs(1),
 	}
 	input, flags, output := addClusterFlags(cmd), addSizeFlags(cmd), addOutputFlag(cmd)
+	describeNamespace(cmd, "Show only this namespace's workloads, or look for KIND/NAME there")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		answer, err := flags.size(cmd, input, args)
 		if err != nil {
@@ -64,7 +65,7 @@ func addSizeFlags(cmd *cobra.Command) *sizeFlags {
 		}
 		return nil
 	})
-	add("utilization", "Each pod's usual load, in `PERCENT` (default: the autoscaler's target, or 50)", into(&f.Utilization, sizing.ParseUtilization))
+	add("utilization", "Each pod's usual load, in `PERCENT` (default: the HPA's target, or 50)", into(&f.Utilization, sizing.ParseUtilization))
 	add("overhead", "`REQUESTS` that are added to every pod whatever its size, as for a sidecar", into(&f.Overhead, sizing.ParseRequests))
 	add("fee-per-pod", "`PRICE` of one pod for an hour, as for monitoring", func(text string) error {
 		f.FeePerPod = new(float64)
@@ -73,6 +74,7 @@ func addSizeFlags(cmd *cobra.Command) *sizeFlags {
 	add("path", "`PATH` of requests: node-local, node-cluster or pod (default: the workload's, or node-local)", into(&f.Path, traffic.ParsePath))
 	add("lb", "The balancer's health `CHECK`: interval=,threshold=,timeout= in seconds", intoCheck(&f.Balancer, traffic.Check{}))
 	add("probe", "The readiness `PROBE`: period=,threshold=,timeout= in seconds", intoCheck(&f.Probe, traffic.DefaultProbe))
+	completeChoices(cmd, "path", traffic.NodeLocal, traffic.NodeCluster, traffic.Pod)
 	return f
 }
 

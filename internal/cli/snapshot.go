@@ -19,7 +19,7 @@ The file has only the fields that Slackwater reads: no Secrets, ConfigMaps, envi
 Only you can read it, and it replaces an older file only once it is whole.`,
 		Example: `  slackwater snapshot --out cluster.json
   slackwater snapshot --from support-bundle.tar.gz --out cluster.json.gz`,
-		Args: cobra.NoArgs,
+		Args: noArguments("--from or --out"),
 	}
 	input := addClusterFlags(cmd)
 	out := cmd.Flags().String("out", "", "Write to this `FILE`, compressed if it ends in .gz, or to standard output for -")

@@ -20,7 +20,9 @@ Each fix has been tried in the simulation. The exit code is 1 if there is any su
   slackwater why report-x7k2p -n batch`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	input, suppose, output := addClusterFlags(cmd), addModelFlags(cmd), addOutputFlag(cmd)
+	input := addClusterFlags(cmd)
+	suppose, output := addModelFlags(cmd, input), addOutputFlag(cmd)
+	describeNamespace(cmd, "Show only this namespace's pods, or look for POD there")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		model, err := suppose.model(source.Contents{})
 		if err != nil {

@@ -216,6 +216,6 @@ func (p *Printer) splits(splits []result.Split) {
 	}
 	p.Table(table)
 	p.Gap()
-	p.Linef(Faint, "POD LOST and NODE LOST are the load on the survivors, from --utilization, the autoscaler's target or %d%%.", sizing.DefaultUtilization)
+	p.Linef(Faint, "POD LOST and NODE LOST are the load on the survivors, from --utilization, the HPA's target or %d%%.", sizing.DefaultUtilization)
 	p.Linef(Faint, "Name a workload for the reason and the patch.")
 }

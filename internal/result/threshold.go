@@ -20,8 +20,8 @@ type Allowance struct {
 func ParseAllowance(text string) (Allowance, error) {
 	code, object, hasObject := strings.Cut(text, "=")
 	allowance := Allowance{Code: Code(code)}
-	if !slices.Contains(planCodes, allowance.Code) {
-		return Allowance{}, fmt.Errorf("%q is no finding code of a plan: choose from %v", code, planCodes)
+	if !slices.Contains(PlanCodes(), allowance.Code) {
+		return Allowance{}, fmt.Errorf("%q is no finding code of a plan: choose from %v", code, PlanCodes())
 	}
 	var err error
 	if hasObject {
@@ -30,12 +30,15 @@ func ParseAllowance(text string) (Allowance, error) {
 	return allowance, err
 }
 
-var planCodes = []Code{
-	BelowBudget, BudgetOverridden, ChangeRefused, DaemonSetPod, DoNotDisrupt, Finalizer, GraceCutShort,
-	InputIncomplete, InputInvalid, JobFails, JobInterrupted, LocalData, NoRoom, NodeUnreachable, NotModelled,
-	Outage, PDBNeverAllows, PDBNoScale, PDBOverlap, PDBUnhealthy, PodRefused, PreemptsBystander,
-	PriorityClassMissing, PriorityClassOrder, QuotaExceeded, ReturnsToNode, RolloutStuck, SurgeOrphan,
-	SurgeRefused, UnmanagedPod,
+// PlanCodes returns the codes that --allow takes.
+func PlanCodes() []Code {
+	return []Code{
+		BelowBudget, BudgetOverridden, ChangeRefused, DaemonSetPod, DoNotDisrupt, Finalizer, GraceCutShort,
+		InputIncomplete, InputInvalid, JobFails, JobInterrupted, LocalData, NoRoom, NodeUnreachable, NotModelled,
+		Outage, PDBNeverAllows, PDBNoScale, PDBOverlap, PDBUnhealthy, PodRefused, PreemptsBystander,
+		PriorityClassMissing, PriorityClassOrder, QuotaExceeded, ReturnsToNode, RolloutStuck, SurgeOrphan,
+		SurgeRefused, UnmanagedPod, WaitsForNode,
+	}
 }
 
 func (a Allowance) String() string {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/slackwater-dev/slackwater/internal/result"
 	"github.com/slackwater-dev/slackwater/test/lab/labtest"
 )
 
@@ -80,5 +81,18 @@ func TestEveryFindingCodeHasOneRow(t *testing.T) {
 	rows := captures("(?m)^\\| `([a-z-]+)` \\|", read(t, "docs/findings.md"))
 	if diff := cmp.Diff(slices.Sorted(slices.Values(rows)), parseResults(t).constants["Code"]); diff != "" {
 		t.Errorf("docs/findings.md (-) differs from internal/result (+):\n%s", diff)
+	}
+}
+
+// A refusal prints the --allow that gets past it, so that flag must take the code.
+func TestEveryCodeWithAVerdictCanBeAllowed(t *testing.T) {
+	codes := captures("(?m)^\\| `([a-z-]+)` \\|.*\\| (?:disruptive|harmful|blocked) \\|$", read(t, "docs/findings.md"))
+	if len(codes) == 0 {
+		t.Error("docs/findings.md gives no code a verdict")
+	}
+	for _, code := range codes {
+		if _, err := result.ParseAllowance(code); err != nil {
+			t.Error(err)
+		}
 	}
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -143,32 +142,6 @@ func (f *drainFlags) planOptions(nodes []string, now time.Time, model plan.Model
 	request := f.request(now)
 	request.Model = model
 	return request.PlanOptions(nodes, len(nodes))
-}
-
-// wordFlag takes one of a few words.
-type wordFlag struct {
-	word    string
-	choices []string
-}
-
-// addWordFlag makes the first choice the default.
-func addWordFlag(cmd *cobra.Command, name, usage string, choices ...string) *wordFlag {
-	f := &wordFlag{choices[0], choices}
-	cmd.Flags().Var(f, name, usage)
-	// This fails only for a flag that does not exist.
-	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
-	return f
-}
-
-func (f *wordFlag) Type() string   { return strings.Join(f.choices, "|") }
-func (f *wordFlag) String() string { return f.word }
-
-func (f *wordFlag) Set(word string) error {
-	if !slices.Contains(f.choices, word) {
-		return fmt.Errorf("choose from %s", strings.Join(f.choices, ", "))
-	}
-	f.word = word
-	return nil
 }
 
 // amountFlag is a count of nodes, or a share of them.

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slackwater-dev/slackwater/internal/source"
+)
+
+// completeFlag has the shell ask complete for a flag's values.
+func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc) {
+	_ = cmd.RegisterFlagCompletionFunc(name, complete) // This fails only for a flag that does not exist.
+}
+
+// completeChoices has the shell offer a fixed set of values for a flag.
+func completeChoices[Choice ~string](cmd *cobra.Command, name string, choices ...Choice) {
+	var values []string
+	for _, choice := range choices {
+		values = append(values, string(choice))
+	}
+	completeFlag(cmd, name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func (f *kubeFlags) completeContexts(_ *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
+	raw, err := f.config.ToRawKubeConfigLoader().RawConfig()
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveError
+	}
+	return offer(slices.Sorted(maps.Keys(raw.Contexts)), nil, prefix)
+}
+
+// completionTimeout is how long a shell may hang on an unreachable cluster.
+const completionTimeout = 5 * time.Second
+
+// completeNodes is a ValidArgsFunction that offers the live cluster's nodes.
+func (f *kubeFlags) completeNodes(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+	config, err := f.restConfig()
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveError
+	}
+	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
+	defer cancel()
+	names, err := source.NodeNames(ctx, config)
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveError
+	}
+	return offer(names, args, prefix)
+}
+
+// completeNodes is a ValidArgsFunction that offers the nodes in --from, or else the live ones.
+func (f *clusterFlags) completeNodes(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+	if len(f.from) == 0 {
+		return f.kubeFlags.completeNodes(cmd, args, prefix)
+	}
+	snapshot, err := source.Files(cmd.Context(), f.from, strings.NewReader(""), f.namespace())
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveError
+	}
+	var names []string
+	for _, node := range snapshot.Nodes {
+		names = append(names, node.Name)
+	}
+	return offer(names, args, prefix)
+}
+
+func offer(names, given []string, prefix string) ([]string, cobra.ShellCompDirective) {
+	return slices.DeleteFunc(names, func(name string) bool {
+		return !strings.HasPrefix(name, prefix) || slices.Contains(given, name)
+	}), cobra.ShellCompDirectiveNoFileComp
+}
