@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -121,6 +122,9 @@ func TestCreation(t *testing.T) {
 	volume, claim := f.ZonalDisk("data", "east")
 	forOnePod := claim.DeepCopy()
 	forOnePod.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOncePod}
+	alsoForReaders := claim.DeepCopy()
+	alsoForReaders.Spec.AccessModes = append(alsoForReaders.Spec.AccessModes, corev1.ReadOnlyMany)
+	unattached := &storagev1.CSIDriver{ObjectMeta: metav1.ObjectMeta{Name: f.Driver}, Spec: storagev1.CSIDriverSpec{AttachRequired: new(false)}}
 	cases{
 		"class is gone":          {nodes(f.PriorityClass("silver", 1)).Run(web(2, f.Class("gold")), "a", "b"), "error priority-class-missing", "even to replace"},
 		"class may be elsewhere": {manifests(web(2, f.Class("gold"))), "info priority-class-missing", "Unless"},
@@ -141,6 +145,8 @@ func TestCreation(t *testing.T) {
 		"a node to spare":       {nodes().Run(web(2, f.Avoids("web", corev1.LabelHostname)), "a", "b"), "", ""},
 		"a disk of its own":     {manifests(volume, claim, web(1, f.Claim("data"))), "warning rollout-stuck, warning single-replica", "Recreate"},
 		"a disk for one pod":    {manifests(volume, forOnePod, web(1, f.Claim("data"))), "error rollout-stuck, warning single-replica", "one pod at a time"},
+		"a disk that it writes": {manifests(volume, alsoForReaders, web(1, f.Claim("data"))), "warning rollout-stuck, warning single-replica", "Recreate"},
+		"nothing to attach":     {manifests(volume, claim, unattached, web(1, f.Claim("data"))), "warning single-replica", ""},
 	}.check(t)
 }
 

@@ -133,11 +133,14 @@ func (a *audit) checkRollouts() {
 				says("A rollout of %s waits for a new node: it may stop no pod before a new one is ready, no two may share a node, and it already fills all %d that it may use.", s.Ref, s.Now).
 				remedy("Set maxUnavailable: 1 in the Deployment's strategy, or add a node.")
 		}
-		if claim := a.claimWith(s.pod, corev1.ReadWriteOncePod); claim != nil {
+		moves := func(claim *corev1.PersistentVolumeClaim) bool {
+			return len(a.Nodes) != 1 && a.AttachesOnce(claim, s.pod)
+		}
+		if claim := a.claimWhere(s.pod, forOnePod); claim != nil {
 			a.report(result.Error, result.RolloutStuck, s.Ref, ref.To(claim)).
 				says("A rollout of %s hangs: the old pod stays until the new one is ready, and claim %s admits one pod at a time.", s.Ref, claim.Name).
 				remedy("Set the Deployment's strategy to Recreate.")
-		} else if claim := a.claimWith(s.pod, corev1.ReadWriteOnce); claim != nil {
+		} else if claim := a.claimWhere(s.pod, moves); claim != nil {
 			a.report(result.Warning, result.RolloutStuck, s.Ref, ref.To(claim)).
 				says("A rollout of %s hangs if its new pod lands on another node: the old pod stays until the new one is ready, and holds claim %s.", s.Ref, claim.Name).
 				remedy("Set the Deployment's strategy to Recreate.")
@@ -145,23 +148,19 @@ func (a *audit) checkRollouts() {
 	}
 }
 
-// claimWith returns a claim that has only this access mode, and keeps a second pod out by it.
-func (a *audit) claimWith(pod *corev1.Pod, mode corev1.PersistentVolumeAccessMode) *corev1.PersistentVolumeClaim {
+// claimWhere returns the first of the pod's claims that passes the test, or nil.
+func (a *audit) claimWhere(pod *corev1.Pod, test func(*corev1.PersistentVolumeClaim) bool) *corev1.PersistentVolumeClaim {
 	for _, v := range pod.Spec.Volumes {
 		if v.PersistentVolumeClaim == nil {
 			continue
 		}
-		claim := a.Claims.Get(pod.Namespace, v.PersistentVolumeClaim.ClaimName)
-		if claim != nil && slices.Equal(claim.Spec.AccessModes, []corev1.PersistentVolumeAccessMode{mode}) && (mode == corev1.ReadWriteOncePod || a.moves(claim)) {
+		if claim := a.Claims.Get(pod.Namespace, v.PersistentVolumeClaim.ClaimName); claim != nil && test(claim) {
 			return claim
 		}
 	}
 	return nil
 }
 
-// moves reports whether a claim's volume may have to detach from one node to attach to another.
-// One that lives on a single node draws the new pod there, and so is no trouble.
-func (a *audit) moves(claim *corev1.PersistentVolumeClaim) bool {
-	volume := a.Volumes.Get("", claim.Spec.VolumeName)
-	return len(a.Nodes) != 1 && (volume == nil || volume.Spec.Local == nil && volume.Spec.HostPath == nil && volume.Spec.NFS == nil)
+func forOnePod(claim *corev1.PersistentVolumeClaim) bool {
+	return slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOncePod)
 }

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	storagehelper "k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
 
+	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/result"
 	"github.com/slackwater-dev/slackwater/internal/scheduler"
 )
@@ -24,9 +24,9 @@ func (s *sim) attach(p *pod) string {
 		switch {
 		case len(holders) == 0:
 		case holders[0].Spec.NodeName != p.Spec.NodeName:
-			return fmt.Sprintf("claim %s is ReadWriteOnce, and %s has it attached to %s", name, holders[0].replica.Pod, holders[0].Spec.NodeName)
+			return fmt.Sprintf("claim %s attaches to one node at a time, and %s has it attached to %s", name, holders[0].replica.Pod, holders[0].Spec.NodeName)
 		case !p.replica.excused && !keepsCompany(p.Pod):
-			s.risk(result.Harmful, "pods of %s share ReadWriteOnce claim %s, and one that lands on another node cannot start", p.replica.Workload, name)
+			s.risk(result.Harmful, "pods of %s share claim %s, which attaches to one node at a time, so one that lands on another node cannot start", p.replica.Workload, name)
 		}
 	}
 	return ""
@@ -63,25 +63,14 @@ func (w *world) usersOf(claim claimName) []*corev1.Pod {
 	return w.users[claim]
 }
 
-// attachesOnce is true of a ReadWriteOnce claim, unless its volume is known to need no attaching.
-func (w *world) attachesOnce(name claimName) bool {
-	claim := w.Scheduler.Claim(name.namespace, name.name)
-	if claim == nil || !slices.Equal(claim.Spec.AccessModes, []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}) {
-		return false
+// attachesOnce goes by all of a claim's users, old and new: one writer keeps the readers of other nodes out.
+func (s *sim) attachesOnce(name claimName) bool {
+	users := where(s.usersOf(name), func(pod *corev1.Pod) bool { return !cluster.Finished(pod) })
+	for _, p := range s.newUsers[name] {
+		users = append(users, p.Pod)
 	}
-	var driver string
-	if class := w.snapshot.StorageClasses.Get("", storagehelper.GetPersistentVolumeClaimClass(claim)); class != nil {
-		driver = class.Provisioner
-	}
-	if volume := w.snapshot.Volumes.Get("", claim.Spec.VolumeName); volume != nil {
-		if source := volume.Spec.PersistentVolumeSource; source.CSI != nil {
-			driver = source.CSI.Driver
-		} else if source.Local != nil || source.HostPath != nil || source.NFS != nil {
-			return false
-		}
-	}
-	known := w.snapshot.CSIDrivers.Get("", driver)
-	return known == nil || ptr.Deref(known.Spec.AttachRequired, true)
+	claim := s.Scheduler.Claim(name.namespace, name.name)
+	return claim != nil && s.snapshot.AttachesOnce(claim, users...)
 }
 
 // keepsCompany reports whether the pod must share its node with some other, the usual way to share a disk.

@@ -96,18 +96,24 @@ func rollingOut(snapshot *cluster.Snapshot, d *appsv1.Deployment) bool {
 // claim that is not in the input may be one.
 func ExclusiveVolume(snapshot *cluster.Snapshot, pod *corev1.Pod) string {
 	for _, v := range pod.Spec.Volumes {
-		if v.AWSElasticBlockStore != nil || v.GCEPersistentDisk != nil || v.AzureDisk != nil {
+		if inlineDisk(&v.VolumeSource) {
 			return v.Name
 		}
 		if v.PersistentVolumeClaim == nil {
 			continue
 		}
 		claim := snapshot.Claims.Get(pod.Namespace, v.PersistentVolumeClaim.ClaimName)
-		if claim == nil || !slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteMany) && !slices.Contains(claim.Spec.AccessModes, corev1.ReadOnlyMany) {
+		if claim == nil || !cluster.Shareable(claim, pod) {
 			return v.PersistentVolumeClaim.ClaimName
 		}
 	}
 	return ""
+}
+
+// inlineDisk is true of the block devices that a pod can name without a claim.
+func inlineDisk(v *corev1.VolumeSource) bool {
+	return v.AWSElasticBlockStore != nil || v.GCEPersistentDisk != nil || v.AzureDisk != nil || v.Cinder != nil ||
+		v.VsphereVolume != nil || v.PortworxVolume != nil || v.ISCSI != nil || v.RBD != nil || v.FC != nil
 }
 
 func selectsHash(selector *metav1.LabelSelector) bool {

@@ -1,0 +1,63 @@
+package plan_test
+
+import (
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	f "github.com/slackwater-dev/slackwater/internal/fixture"
+	"github.com/slackwater-dev/slackwater/internal/plan"
+	"github.com/slackwater-dev/slackwater/internal/result"
+)
+
+func mounts(source corev1.VolumeSource) f.PodOption {
+	return func(t *corev1.PodTemplateSpec) {
+		t.Spec.Volumes = append(t.Spec.Volumes, corev1.Volume{Name: "data", VolumeSource: source})
+	}
+}
+
+func TestReadOnlyManyIsSharedOnlyAmongReaders(t *testing.T) {
+	disk := func(mode corev1.PersistentVolumeAccessMode, cpus ...string) *f.Cluster {
+		c := oneDisk(cpus...)
+		claim := c.Snapshot().Claims[0]
+		claim.Spec.AccessModes = append(claim.Spec.AccessModes, mode)
+		return c
+	}
+	surge, writes := plan.DrainOptions{Surge: true}, f.Claim("data")
+	reads := mounts(corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data", ReadOnly: true}})
+	surged := expect{verdict: "safe", rows: []string{"1 cart-0 surge n2"}}
+	runDrains(t, map[string]drainCase{
+		"a writer is not surged": {
+			disk(corev1.ReadOnlyMany, "4", "4").Run(f.Deployment("cart", 1, writes), "n1"), surge,
+			expect{verdict: "disruptive", codes: codes(result.SurgeRefused, result.Outage), rows: []string{"1 cart-0 evict n2"}},
+		},
+		"a reader is":               {disk(corev1.ReadOnlyMany, "4", "4").Run(f.Deployment("cart", 1, reads), "n1"), surge, surged},
+		"as is one of many writers": {disk(corev1.ReadWriteMany, "4", "4").Run(f.Deployment("cart", 1, writes), "n1"), surge, surged},
+		"writers cannot be parted": {
+			cluster: disk(corev1.ReadOnlyMany, "2", "1", "1").Run(f.Deployment("web", 2, cpu("1"), writes), "n1", "n1"),
+			want:    expect{verdict: "probably harmful", codes: codes(result.NoRoom, result.Outage), says: []string{"cannot start on another node"}},
+		},
+		"readers can": {
+			cluster: disk(corev1.ReadOnlyMany, "4", "4").Run(f.Deployment("web", 2, reads), "n1", "n2"),
+			want:    expect{verdict: "safe"},
+		},
+	})
+}
+
+func TestAPodWithAnInlineDiskIsNotSurged(t *testing.T) {
+	for name, source := range map[string]corev1.VolumeSource{
+		"iSCSI":    {ISCSI: &corev1.ISCSIVolumeSource{IQN: "disk"}},
+		"RBD":      {RBD: &corev1.RBDVolumeSource{RBDImage: "disk"}},
+		"FC":       {FC: &corev1.FCVolumeSource{}},
+		"Cinder":   {Cinder: &corev1.CinderVolumeSource{VolumeID: "disk"}},
+		"vSphere":  {VsphereVolume: &corev1.VsphereVirtualDiskVolumeSource{VolumePath: "disk"}},
+		"Portworx": {PortworxVolume: &corev1.PortworxVolumeSource{VolumeID: "disk"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			drainCase{
+				nodes("4", "4").Run(f.Deployment("cart", 1, mounts(source)), "n1"), plan.DrainOptions{Surge: true},
+				expect{verdict: "disruptive", codes: codes(result.SurgeRefused, result.Outage), says: []string{"volume data may be attached to only one node"}},
+			}.plan(t)
+		})
+	}
+}
