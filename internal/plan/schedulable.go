@@ -79,7 +79,9 @@ func (w *world) claimsOf(owner cluster.Workload, pod string) []*corev1.Persisten
 
 // claimFor creates the claim of an ephemeral volume, which each pod gets afresh.
 func (s *sim) claimFor(p *pod, volume corev1.Volume) corev1.Volume {
-	claim := &corev1.PersistentVolumeClaim{Spec: *volume.Ephemeral.VolumeClaimTemplate.Spec.DeepCopy()}
+	template := volume.Ephemeral.VolumeClaimTemplate
+	claim := &corev1.PersistentVolumeClaim{Spec: template.Spec}
+	claim.Annotations = template.Annotations // One of them may name the class.
 	claim.Namespace, claim.Name = p.Namespace, fmt.Sprintf("%s-%s", p.UID, volume.Name)
 	s.addClaim(admission.Claim(s.snapshot, claim))
 	volume.VolumeSource = corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name}}
