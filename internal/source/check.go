@@ -9,7 +9,7 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 )
 
-// check finds what the API server would refuse and a plan could not rest on.
+// check finds what a plan could not rest on, most of which the API server would refuse.
 // The fault is "" for a sound object.
 func check(o cluster.Object) (fault, remedy string) {
 	if o.GetName() == "" && o.GetGenerateName() == "" {
@@ -28,14 +28,60 @@ func check(o cluster.Object) (fault, remedy string) {
 	if replicas := replicasOf(o); replicas != nil && *replicas != nil && **replicas < 0 {
 		return fmt.Sprintf("has %d replicas", **replicas), "Set spec.replicas to 0 or more."
 	}
+	return checkAmounts(spec)
+}
+
+func checkAmounts(spec *corev1.PodSpec) (fault, remedy string) {
 	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
 		for i := range containers {
-			if name := negative(containers[i].Resources.Requests, containers[i].Resources.Limits); name != "" {
-				return fmt.Sprintf("asks for a negative amount of %s in container %s", name, containers[i].Name), "Ask for 0 or more."
+			if fault, remedy = checkResources(&containers[i].Resources); fault != "" {
+				return fault + " in container " + containers[i].Name, remedy
 			}
 		}
 	}
+	if spec.Resources != nil {
+		if fault, remedy = checkResources(spec.Resources); fault != "" {
+			return fault + " in spec.resources", remedy
+		}
+	}
+	if fault, remedy = checkResources(&corev1.ResourceRequirements{Requests: spec.Overhead}); fault != "" {
+		return fault + " in spec.overhead", remedy
+	}
 	return "", ""
+}
+
+func checkResources(r *corev1.ResourceRequirements) (fault, remedy string) {
+	if name := negative(r.Requests, r.Limits); name != "" {
+		return fmt.Sprintf("asks for a negative amount of %s", name), "Ask for 0 or more."
+	}
+	if name := excessive(r); name != "" {
+		return fmt.Sprintf("asks for more %s than can be counted", name), "Check the amount and its unit."
+	}
+	return "", ""
+}
+
+// mostUnits, in bytes or thousandths of a CPU, is far above any node. Thousands
+// of such requests still add up within an int64, past which one may read as 0.
+const mostUnits = 1 << 50
+
+// excessive returns the first resource, by name, whose request is over mostUnits.
+// A limit counts only where it stands in for the request.
+func excessive(r *corev1.ResourceRequirements) (first corev1.ResourceName) {
+	for _, list := range []corev1.ResourceList{r.Requests, r.Limits} {
+		for name, amount := range list {
+			if request, stated := r.Requests[name]; stated {
+				amount = request
+			}
+			units := amount.AsApproximateFloat64()
+			if name == corev1.ResourceCPU {
+				units *= 1000
+			}
+			if units > mostUnits && (first == "" || name < first) {
+				first = name
+			}
+		}
+	}
+	return first
 }
 
 // negative returns the first resource, by name, that is below 0.
