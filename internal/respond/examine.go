@@ -99,10 +99,11 @@ func (c *Case) foreign() bool {
 	return c.mark != nil && !strings.HasPrefix(c.mark.By, Author) && c.mark.Phase != nodestate.Returned && c.Node.Spec.Unschedulable
 }
 
+// unknown reports whether a later release's drain may have the node, with a mark that cannot be read.
+func (c *Case) unknown() bool { return c.markFault != nil && c.Node.Spec.Unschedulable }
+
 func (c *Case) otherHandler() bool {
-	// A later release's drain may have written a mark that cannot be read.
-	unknown := c.markFault != nil && c.Node.Spec.Unschedulable
-	return c.foreign() || unknown || slices.ContainsFunc(c.Node.Spec.Taints, func(taint corev1.Taint) bool {
+	return c.foreign() || c.unknown() || slices.ContainsFunc(c.Node.Spec.Taints, func(taint corev1.Taint) bool {
 		return slices.ContainsFunc(handlerTaints, func(prefix string) bool { return strings.HasPrefix(taint.Key, prefix) })
 	})
 }
@@ -111,6 +112,8 @@ func (c *Case) author() string {
 	switch {
 	case c.foreign():
 		return onBehalf + c.mark.By
+	case c.unknown():
+		return onBehalf + "an unknown drain"
 	case c.mark != nil && strings.HasPrefix(c.mark.By, onBehalf) && c.Node.Spec.Unschedulable:
 		return c.mark.By
 	default:

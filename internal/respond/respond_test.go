@@ -141,6 +141,16 @@ func TestAnOperatorsDrainStaysTheirsWhenTakenOver(t *testing.T) {
 	}
 }
 
+func TestAnUnknownDrainStaysTheirsWhenTakenOver(t *testing.T) {
+	for _, cordoned := range []bool{true, false} {
+		n := node("n", notice(nodestate.Preemption, time.Minute), annotated(nodestate.DrainAnnotation, `{"version":99}`))
+		n.Spec.Unschedulable = cordoned
+		if task := policy.Decide(input(n)).Cases["n"].Task; task.Action != respond.Drain || respond.Own(nodestate.Drain{By: task.By}) == cordoned {
+			t.Errorf("cordoned is %t, and the task is %+v", cordoned, task)
+		}
+	}
+}
+
 func TestMaintenanceThatStartsLateKeepsItsCordon(t *testing.T) {
 	in := input(node("n", notice(nodestate.Maintenance, 3*time.Minute), mark(respond.Author, nodestate.Drained, 0)))
 	in.Now = now.Add(3 * time.Minute)
