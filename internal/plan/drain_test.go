@@ -304,6 +304,37 @@ func TestDrainSurge(t *testing.T) {
 	})
 }
 
+func TestDrainNeverSurges(t *testing.T) {
+	const hash = appsv1.DefaultDeploymentUniqueLabelKey
+	cart := func() *appsv1.Deployment { return f.Deployment("cart", 1) }
+	running := func(d *appsv1.Deployment) *f.Cluster { return nodes("4", "4").Run(d, "n1") }
+	refused := func(c *f.Cluster, why string) drainCase {
+		return drainCase{c, plan.DrainOptions{Surge: true}, expect{
+			verdict: "disruptive", codes: codes(result.SurgeRefused, result.Outage), rows: []string{"1 cart-0 evict n2"}, says: []string{why},
+		}}
+	}
+	twoSets := running(cart())
+	twoSets.Add(f.With(twoSets.Snapshot().ReplicaSets[0].DeepCopy(), func(s *appsv1.ReplicaSet) { s.Name = "cart-next" }))
+	pinned := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: f.Namespace, Name: "cart"}, Spec: corev1.ServiceSpec{Selector: map[string]string{hash: "rs"}}}
+	byLabel, byExpression := f.MaxUnavailable("cart", "1"), f.MaxUnavailable("cart", "1")
+	byLabel.Spec.Selector.MatchLabels[hash] = "rs"
+	byExpression.Spec.Selector.MatchExpressions = []metav1.LabelSelectorRequirement{{Key: hash, Operator: metav1.LabelSelectorOpExists}}
+	runDrains(t, map[string]drainCase{
+		"with maxSurge 0":              refused(running(paced(cart(), 0, 1)), "its maxSurge is 0"),
+		"with a ReadWriteOnce disk":    refused(oneDisk("4", "4").Run(f.Deployment("cart", 1, f.Claim("data")), "n1"), "volume data may be attached to only one node"),
+		"during a pause":               refused(running(f.With(cart(), func(d *appsv1.Deployment) { d.Spec.Paused = true })), "it is paused"),
+		"during a rollout":             refused(twoSets, "in the middle of a rollout"),
+		"just before a rollout":        refused(running(f.With(cart(), func(d *appsv1.Deployment) { d.Generation, d.Status.ObservedGeneration = 2, 1 })), "in the middle of a rollout"),
+		"out of a Service":             refused(running(cart()).Add(pinned), "Service cart selects "+hash),
+		"out of a budget":              refused(running(cart()).Add(byLabel), "budget default/cart selects "+hash),
+		"out of a budget's expression": refused(running(cart()).Add(byExpression), "budget default/cart selects "+hash),
+		"to get round minAvailable 100%": {
+			cluster: running(cart()).Add(f.MinAvailable("cart", "100%")), options: plan.DrainOptions{Surge: true},
+			want: expect{verdict: "blocked", codes: codes(result.SurgeRefused, result.PDBNeverAllows), says: []string{"allows no pod to be unavailable"}},
+		},
+	})
+}
+
 func TestDrainOfSeveralNodes(t *testing.T) {
 	pair := func() *f.Cluster { return nodes("4", "4", "4").Run(f.Deployment("web", 2), "n1", "n2") }
 	both := []string{"n1", "n2"}

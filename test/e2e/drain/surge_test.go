@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/slackwater-dev/slackwater/internal/drain"
 	"github.com/slackwater-dev/slackwater/internal/fixture"
 	"github.com/slackwater-dev/slackwater/internal/result"
 	"github.com/slackwater-dev/slackwater/test/lab/labtest"
@@ -122,6 +123,22 @@ func TestSurgeNeverRunsTwoCopiesUnderRecreate(t *testing.T) {
 	done := s.drain(0, a, "--surge")
 	if done.Pods[0].How != result.Evicted || !slices.ContainsFunc(done.Plan.Findings, func(f result.Finding) bool { return f.Code == result.SurgeRefused }) {
 		t.Errorf("got %+v and %+v", done.Pods, done.Plan.Findings)
+	}
+}
+
+func TestSurgeStopsIfTheDeploymentHasChangedSinceThePlan(t *testing.T) {
+	s := newScene(t)
+	a, _ := s.pair(fixture.Deployment("web", 1))
+	_, err := s.drainInProcess(drain.Request{Nodes: []string{a}, Surge: true, BalancerWait: 2 * time.Second}, func(e drain.Event, _ *laterClock) {
+		if strings.Contains(e.Message, "out of external load balancers") { // The last plan is made.
+			s.kubectl("patch", "deployment", "web", `-p={"spec":{"strategy":{"type":"Recreate","rollingUpdate":null}}}`)
+		}
+	})
+	if err == nil || !strings.Contains(err.Error(), "web has changed since the plan") {
+		t.Errorf("got %v", err)
+	}
+	if lives, requests := s.lives("web"), s.requests(); len(lives) != 1 || len(requests)+len(s.strays()) > 0 {
+		t.Errorf("web was touched: %+v, %+v", lives, requests)
 	}
 }
 
