@@ -99,11 +99,8 @@ func (r Request) rolling() bool { return r.Hook != nil && r.Hook.Uncordon }
 
 // waveSize returns how many of so many nodes are drained at a time. A percentage rounds down.
 func (r Request) waveSize(chosen int) int {
-	if !r.Policy.Deadline.IsZero() {
-		return chosen
-	}
 	size, _ := intstr.GetScaledValueFromIntOrPercent(&r.MaxUnavailable, chosen, false) // A malformed one reads as 0.
-	return max(1, size)
+	return r.Policy.WaveSize(size, chosen)
 }
 
 // PlanOptions says how to plan the drain of some of so many chosen nodes.

@@ -26,3 +26,11 @@ func Nodes(snapshot *cluster.Snapshot, nodes []string) []string {
 		return cmp.Or(cmp.Compare(weights[a].top, weights[b].top), cmp.Compare(weights[a].pods, weights[b].pods), cmp.Compare(a, b))
 	})
 }
+
+// WaveSize returns how many of the chosen nodes are drained at a time. Under a deadline all are.
+func (p Policy) WaveSize(maxUnavailable, chosen int) int {
+	if !p.Deadline.IsZero() {
+		return max(1, chosen)
+	}
+	return max(1, maxUnavailable)
+}

@@ -88,10 +88,7 @@ type drain struct {
 }
 
 func newDrain(snapshot *cluster.Snapshot, options DrainOptions) *drain {
-	size := max(1, options.MaxUnavailable)
-	if !options.Policy.Deadline.IsZero() {
-		size = max(1, len(options.Nodes))
-	}
+	size := options.Policy.WaveSize(options.MaxUnavailable, len(options.Nodes))
 	return &drain{
 		DrainOptions: options,
 		waves:        slices.Collect(slices.Chunk(order.Nodes(snapshot, options.Nodes), size)),

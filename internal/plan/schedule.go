@@ -85,12 +85,12 @@ func (s *sim) preempt(by *pod, attempt *scheduler.Attempt, ways []scheduler.Pree
 			victim.Pod, victim.phase, victim.nominated = victim.unbound, queued, false
 			s.queue = append(s.queue, victim)
 		default:
-			s.evictFor(by, victim, ties[i])
+			s.preemptFor(by, victim, ties[i])
 		}
 	}
 }
 
-func (s *sim) evictFor(by, victim *pod, ties []*corev1.Pod) {
+func (s *sim) preemptFor(by, victim *pod, ties []*corev1.Pod) {
 	r := victim.replica
 	s.act(r, result.Preempt)
 	r.PreemptedBy, r.TiedWith = by.replica.Pod, nil

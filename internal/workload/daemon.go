@@ -29,8 +29,7 @@ func tolerateAsDaemon(spec *corev1.PodSpec) {
 // DaemonRunsOn reports whether a DaemonSet wants a pod like this on the node.
 // Room plays no part: a pod that does not fit is created all the same.
 func DaemonRunsOn(pod *corev1.Pod, node *corev1.Node) bool {
-	matches, _ := nodeaffinity.GetRequiredNodeAffinity(pod).Match(node)
-	return matches && len(cluster.Untolerated(pod, node)) == 0
+	return cluster.Eligible(pod)(node)
 }
 
 // DaemonStaysOn reports whether a DaemonSet keeps a pod that is on the node already.

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 )
@@ -41,9 +40,9 @@ func (p *Pools) Of(pod *corev1.Pod) *Pool {
 	pool := p.found[string(key)]
 	if pool == nil {
 		pool = &Pool{}
-		required := nodeaffinity.GetRequiredNodeAffinity(pod)
+		eligible := cluster.Eligible(pod)
 		for _, node := range p.nodes {
-			if matches, _ := required.Match(node); matches && len(cluster.Untolerated(pod, node)) == 0 {
+			if eligible(node) {
 				pool.Nodes = append(pool.Nodes, node)
 			}
 		}
