@@ -36,6 +36,8 @@ func (s *session) newCensus(ctx context.Context, snapshot *cluster.Snapshot, cha
 			return follow(ctx, apps.Deployments(namespace), all, changed)
 		case "StatefulSet":
 			return follow(ctx, apps.StatefulSets(namespace), all, changed)
+		case "DaemonSet":
+			return follow(ctx, apps.DaemonSets(namespace), all, changed)
 		case "ReplicaSet":
 			return follow(ctx, apps.ReplicaSets(namespace), all, changed)
 		case "ReplicationController":
@@ -80,16 +82,22 @@ func (c *census) pods(workload ref.Object) []*corev1.Pod {
 	return r.pods[workload]
 }
 
-// owner returns a replicated workload as it is now. One that was deleted has no replicas.
-func (c *census) owner(workload ref.Object) (_ cluster.Workload, known bool) {
+// peers follows the workloads of the same kind and namespace.
+func (c *census) peers(workload ref.Object) *mirror {
 	key := ref.Object{Kind: workload.Kind, Namespace: workload.Namespace}
 	if c.owners[key] == nil {
 		c.owners[key] = c.start(key.Kind, key.Namespace)
 	}
-	if !c.owners[key].listed.Load() {
+	return c.owners[key]
+}
+
+// owner returns a workload as it is now. One that was deleted has no object and no replicas.
+func (c *census) owner(workload ref.Object) (_ cluster.Workload, known bool) {
+	peers := c.peers(workload)
+	if !peers.listed.Load() {
 		return cluster.Workload{}, false
 	}
-	object, exists, _ := c.owners[key].GetByKey(workload.Short()) // A store in memory does not fail.
+	object, exists, _ := peers.GetByKey(workload.Short()) // A store in memory does not fail.
 	if !exists {
 		return cluster.Workload{}, true
 	}

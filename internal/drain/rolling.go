@@ -2,12 +2,9 @@ package drain
 
 import (
 	"context"
-	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/nodestate"
@@ -68,40 +65,29 @@ func (r *run) awaitHealth(ctx context.Context, snapshot *cluster.Snapshot, goals
 	defer cancel()
 	changed := newBell()
 	census := r.newCensus(ctx, snapshot, changed)
-	var onNodes []*mirror
-	for node := range daemons {
-		onNodes = append(onNodes, follow(ctx, r.client.CoreV1().Pods(metav1.NamespaceAll), boundTo(node), changed))
+	var mirrors []*mirror
+	var hosts []host
+	for node, names := range daemons {
+		h := host{
+			node:    follow(ctx, r.client.CoreV1().Nodes(), named(node), changed),
+			pods:    follow(ctx, r.client.CoreV1().Pods(metav1.NamespaceAll), boundTo(node), changed),
+			daemons: names,
+		}
+		hosts, mirrors = append(hosts, h), append(mirrors, h.node, h.pods)
 	}
 	return r.await(ctx, changed, func() ([]string, error) {
-		waits, err := unseen(onNodes...)
+		waits, err := unseen(mirrors...)
 		for workload, g := range goals {
 			pods := census.pods(workload)
 			if ready := count(pods, cluster.Ready); ready < g.before && ready < census.capped(workload, g.before) {
 				waits = append(waits, shortfall(workload, pods, census.capped(workload, g.before)))
 			}
 		}
-		for _, m := range onNodes {
-			pods, _ := contents[*corev1.Pod](m)
-			for _, pod := range pods {
-				if !cluster.Ready(pod) && slices.Contains(daemons[pod.Spec.NodeName], cluster.ControllerOf(pod).String()) {
-					waits = append(waits, fmt.Sprintf("%s to be ready again on %s", ref.To(pod), pod.Spec.NodeName))
-				}
-			}
+		for _, h := range hosts {
+			waits = append(waits, h.waits(census)...)
 		}
 		return waits, err
 	})
-}
-
-// readyDaemons names the DaemonSets that have a Ready pod on the node. Those that
-// an earlier run saw stand, since the node may have gone down since.
-func readyDaemons(snapshot *cluster.Snapshot, node string, earlier []string) []string {
-	daemons := sets.New(earlier...)
-	for _, pod := range snapshot.PodsOn(node) {
-		if cluster.OfDaemonSet(pod) && cluster.Ready(pod) {
-			daemons.Insert(cluster.ControllerOf(pod).String())
-		}
-	}
-	return sets.List(daemons)
 }
 
 // forgetReturned ends a rolling run, so that the same command starts a new one.

@@ -131,3 +131,46 @@ func TestAResumedRollingRunAwaitsTheDaemonsThatWereReady(t *testing.T) {
 		})
 	}
 }
+
+// daemonless starts a rolling run whose node comes back without the pod of DaemonSet logs, which a quota keeps out.
+func daemonless(s *scene, args ...string) (node string, p *labtest.Process) {
+	node = s.node("a", "4")
+	s.start(fixture.DaemonSet("logs"))
+	s.add(fixture.Quota("none", corev1.ResourcePods, "0"))
+	p = s.Spawn(s.t, append([]string{"drain", node, "--ignore-daemonsets", "--exec", "true", "--uncordon"}, args...)...)
+	s.until("the hook's success is recorded", func() bool { return s.mark(node) != nil && s.mark(node).Hooked != "" })
+	s.kubectl("delete", "pod", "-l", "app=logs")
+	labtest.Must(s.t, s.Reboot(s.t.Context(), node, 0))
+	return node, p
+}
+
+func TestARollingRunAwaitsADaemonThatHasNoPod(t *testing.T) {
+	t.Parallel()
+	for name, end := range map[string]func(s *scene, node string){
+		"until it has one":    func(s *scene, _ string) { s.kubectl("delete", "quota", "none") },
+		"or is deleted":       func(s *scene, _ string) { s.kubectl("delete", "daemonset", "logs") },
+		"or is kept off":      func(s *scene, node string) { s.kubectl("taint", "node", node, "other:NoSchedule") },
+		"or the node is gone": func(s *scene, node string) { s.kubectl("delete", "node", node) },
+		"or selects other nodes": func(s *scene, _ string) {
+			s.kubectl("patch", "daemonset", "logs", `-p={"spec":{"template":{"spec":{"nodeSelector":{"pool":"other"}}}}}`)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t)
+			a, p := daemonless(s)
+			s.wantWaiting(p, "DaemonSet/"+s.name+"/logs to have a pod again on "+a)
+			end(s, a)
+			s.ends(0, p)
+		})
+	}
+}
+
+func TestARollingRunDoesNotAwaitADaemonSetThatItMayNotSee(t *testing.T) {
+	s := newScene(t)
+	rights := slices.Clone(kubectlRights)
+	rights[0].APIGroups = []string{"", "policy"}
+	user, err := s.NewUser(t.Context(), rights...)
+	labtest.Must(t, err)
+	_, p := daemonless(s, "--kubeconfig", user.Kubeconfig, "--force")
+	s.ends(0, p)
+}

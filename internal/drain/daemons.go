@@ -1,0 +1,74 @@
+package drain
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/ref"
+	"github.com/slackwater-dev/slackwater/internal/workload"
+)
+
+// readyDaemons names the DaemonSets that have a Ready pod on the node. Those that
+// an earlier run saw stand, since the node may have gone down since.
+func readyDaemons(snapshot *cluster.Snapshot, node string, earlier []string) []string {
+	daemons := sets.New(earlier...)
+	for _, pod := range snapshot.PodsOn(node) {
+		if cluster.OfDaemonSet(pod) && cluster.Ready(pod) {
+			daemons.Insert(cluster.ControllerOf(pod).String())
+		}
+	}
+	return sets.List(daemons)
+}
+
+// host is a node that is back in service, and the DaemonSets that were Ready on it.
+type host struct {
+	node, pods *mirror
+	daemons    []string
+}
+
+// waits has a phrase for each DaemonSet that has yet to be Ready on the node.
+func (h host) waits(c *census) (waits []string) {
+	node, _ := only[*corev1.Node](h.node)
+	if node == nil {
+		return nil
+	}
+	all, _ := contents[*corev1.Pod](h.pods)
+	for _, name := range h.daemons {
+		set, err := ref.Parse(name)
+		pods := slices.DeleteFunc(slices.Clone(all), func(pod *corev1.Pod) bool { return cluster.ControllerOf(pod) != set })
+		if err != nil || slices.ContainsFunc(pods, cluster.Ready) {
+			continue
+		}
+		if i := slices.IndexFunc(pods, cluster.Active); i >= 0 {
+			waits = append(waits, fmt.Sprintf("%s to be ready again on %s", ref.To(pods[i]), node.Name))
+		} else if c.owesPod(set, node, len(pods) > 0) {
+			// A pod that failed in the reboot is deleted first, and replaced after a back-off.
+			waits = append(waits, fmt.Sprintf("%s to have a pod again on %s", set, node.Name))
+		}
+	}
+	return waits
+}
+
+// owesPod reports whether a DaemonSet is going to create a pod on the node.
+// Without the right to list DaemonSets, only the remains of its last pod say so.
+func (c *census) owesPod(set ref.Object, node *corev1.Node, remains bool) bool {
+	owner, known := c.owner(set)
+	if !known {
+		return remains || !apierrors.IsForbidden(c.peers(set).failure())
+	}
+	if owner.Object == nil || owner.Object.GetDeletionTimestamp() != nil {
+		return false
+	}
+	// These taints outlast a reboot by a moment, and only put the pod off.
+	recovered := *node
+	recovered.Spec.Taints = slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool {
+		return t.Key == corev1.TaintNodeNotReady || t.Key == corev1.TaintNodeUnreachable || t.Key == corev1.TaintNodeNetworkUnavailable
+	})
+	pod := workload.NewPod(owner, "")
+	return (pod.Spec.NodeName == "" || pod.Spec.NodeName == node.Name) && workload.DaemonRunsOn(pod, &recovered)
+}
