@@ -54,7 +54,7 @@ func reopen(node *corev1.Node, mark *nodestate.Drain) {
 	if ourCordon(node, mark) {
 		node.Spec.Unschedulable = false
 	}
-	nodestate.RejoinBalancers(node)
+	nodestate.RejoinBalancers(node, mark)
 }
 
 // held returns the node's mark, provided that the run still has the node.

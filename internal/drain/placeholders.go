@@ -108,7 +108,7 @@ func (s *session) dropPlaceholders(ctx context.Context, nodes []types.UID) ([]*c
 func (w wave) dropEarlierPlaceholders(ctx context.Context) error {
 	var resumed []types.UID
 	for _, t := range w.nodes {
-		if t.found != nil {
+		if t.marked {
 			resumed = append(resumed, t.uid)
 		}
 	}

@@ -31,6 +31,7 @@ func (r *run) survey(ctx context.Context) error {
 		if t.found, err = nodestate.DrainOf(node); err != nil {
 			r.say(Warning, t.name, "%v; replacing it, because of the deadline", err)
 		}
+		t.marked = t.found != nil || err != nil
 		r.targets, byName[t.name] = append(r.targets, t), node
 	}
 	r.deleted, r.By = deleted, r.identify(ctx, r.Author)

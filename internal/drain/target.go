@@ -20,6 +20,8 @@ type target struct {
 	uid  types.UID
 	// found is the node's mark as the run found it, or nil.
 	found *nodestate.Drain
+	// marked is true if it had one, even one that cannot be read.
+	marked bool
 	// begun is true if the run resumes the node's drain, and hooked if its hook need not run again.
 	begun, hooked bool
 
@@ -75,6 +77,9 @@ func (r *run) markFor(t *target, node *corev1.Node, earlier *nodestate.Drain) no
 		Run: r.id, By: r.By, Reason: r.Reason, Cause: r.Cause, Resume: r.Resume, Choice: r.choice.digest(),
 		Since: r.clock.Now().Truncate(time.Millisecond), Phase: nodestate.Draining,
 		BootID: node.Status.NodeInfo.BootID, Deadline: r.Policy.Deadline,
+	}
+	if earlier != nil {
+		mark.BalancerLabel = earlier.BalancerLabel // Our label outlives a kubectl uncordon.
 	}
 	if !inForce(node, earlier) {
 		return mark

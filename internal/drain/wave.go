@@ -201,7 +201,7 @@ func (w wave) leaveBalancers(ctx context.Context) error {
 		return nil
 	}
 	if err := each(w.nodes, func(t *target) error {
-		return w.amend(ctx, t, func(node *corev1.Node, _ *nodestate.Drain) { nodestate.LeaveBalancers(node) })
+		return w.amend(ctx, t, nodestate.LeaveBalancers)
 	}); err != nil {
 		return err
 	}

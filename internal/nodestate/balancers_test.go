@@ -12,17 +12,17 @@ import (
 func TestSomeoneElsesBalancerLabelIsReplacedOnlyWhereItSaysFalse(t *testing.T) {
 	const key = corev1.LabelNodeExcludeBalancers
 	for theirs, want := range map[string]string{
-		"": "", "true": "true", "karpenter": "karpenter", "false": "slackwater-was-false", "0": "slackwater-was-0",
+		"": "", "true": "true", "karpenter": "karpenter", "false": "slackwater", "0": "slackwater",
 	} {
-		node := fixture.Node("a", "1", "1Gi", fixture.NodeLabel(key, theirs))
+		node, mark := fixture.Node("a", "1", "1Gi", fixture.NodeLabel(key, theirs)), &nodestate.Drain{}
 		for range 2 {
-			nodestate.LeaveBalancers(node)
+			nodestate.LeaveBalancers(node, mark)
 		}
 		if got := node.Labels[key]; got != want {
 			t.Errorf("%q became %q, want %q", theirs, got, want)
 		}
 		for range 2 {
-			nodestate.RejoinBalancers(node)
+			nodestate.RejoinBalancers(node, mark)
 		}
 		if got, set := node.Labels[key]; !set || got != theirs {
 			t.Errorf("%q was not put back: %v", theirs, node.Labels)

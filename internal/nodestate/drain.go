@@ -57,6 +57,8 @@ type Drain struct {
 	Awaits map[string]int `json:"awaits,omitempty"`
 	// Daemons names the DaemonSets that had a Ready pod on the node, until a rolling run has seen them Ready again.
 	Daemons []string `json:"daemons,omitempty"`
+	// BalancerLabel is the value, such as "false", that LeaveBalancers replaced.
+	BalancerLabel string `json:"balancerLabel,omitempty"`
 	// Hooked is the digest of the --exec command that has succeeded on the empty node.
 	Hooked string `json:"hooked,omitempty"`
 }

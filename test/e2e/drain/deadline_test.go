@@ -108,6 +108,20 @@ func TestDeadlineReplacesAMarkThatCannotBeRead(t *testing.T) {
 	s.becomes(s.traces, "cordon on "+a)
 }
 
+func TestDeadlineDropsThePlaceholdersBehindAMarkThatCannotBeRead(t *testing.T) {
+	s := newScene(t)
+	a := crowded(s)
+	p := s.Spawn(t, "drain", a, "--reserve", "--reserve-namespace", s.name)
+	s.wantWaiting(p, "a node with room")
+	p.Kill()
+	if len(s.strays()) == 0 {
+		t.Fatal("no placeholder was left")
+	}
+	s.kubectl("annotate", "--overwrite", "node", a, nodestate.DrainAnnotation+`={"version":99}`)
+	s.run(0, "drain", a, "--deadline", "2m", "--until", "empty")
+	s.becomes(s.strays)
+}
+
 func TestDeadlineOutlivesAPanicInPlanning(t *testing.T) {
 	s := newScene(t)
 	a, _ := s.pair(fixture.Deployment("web", 1))

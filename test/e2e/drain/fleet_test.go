@@ -168,9 +168,12 @@ func TestLeavesTheBalancersDespiteALabelThatSaysFalse(t *testing.T) {
 	s := newScene(t)
 	a := s.node("a", "4", fixture.NodeLabel(corev1.LabelNodeExcludeBalancers, "false"))
 	label := func() []string { return []string{s.Node(t, a).Labels[corev1.LabelNodeExcludeBalancers]} }
-	for range 2 {
+	for i := range 3 {
+		if i == 2 {
+			s.kubectl("uncordon", a)
+		}
 		s.run(0, "drain", a, "--lb-wait", "100ms")
-		if got := label()[0]; got != "slackwater-was-false" {
+		if got := label()[0]; got != "slackwater" {
 			t.Fatalf("the label says %q", got)
 		}
 	}
