@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -24,7 +25,21 @@ func addClusterFlags(cmd *cobra.Command) *clusterFlags {
 	f := &clusterFlags{kubeFlags: addKubeFlags(cmd)}
 	cmd.Flags().StringArrayVar(&f.from, "from", nil,
 		"Read the cluster from this `PATH` (file, folder, or - for standard input) and open no connection; repeatable")
+	cmd.SetFlagErrorFunc(explainKubectlFlag)
 	return f
+}
+
+// explainKubectlFlag says what takes the place of a flag that kubectl's users type out of habit.
+func explainKubectlFlag(cmd *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		switch unknown.GetSpecifiedName() {
+		case "f", "filename":
+			err = fmt.Errorf("%s takes no -f: a file goes after --from", cmd.Name())
+		case "A", "all-namespaces":
+			err = errors.New("leave out -A: every namespace is always read")
+		}
+	}
+	return usageError(cmd, err)
 }
 
 // read returns the whole cluster. Its Gaps belong among the command's findings.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -32,6 +33,10 @@ The exit code is 1 if the verdict reaches --fail-on, which is harmful by default
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
+	// A flag ends up here only if the word after "plan" is wrong or missing.
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, _ error) error {
+		return usageError(cmd, errors.New("say what to plan: drain, loss or apply"))
+	})
 	cmd.AddCommand(newPlanDrainCommand(), newPlanLossCommand(), newPlanApplyCommand())
 	return cmd
 }

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/slackwater-dev/slackwater/internal/plan"
@@ -18,8 +20,10 @@ A CronJob fires once, after the rest has settled.`,
 		Args: noArguments("-f"),
 	}
 	flags := addPlanFlags(cmd, "The manifests to apply, in this `PATH` (file, folder, or - for standard input); repeatable")
-	_ = cmd.MarkFlagRequired("filename") // This fails only for a flag that does not exist.
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if !cmd.Flags().Changed("filename") {
+			return usageError(cmd, errors.New("give the manifests to apply: -f FILE, or -f - for standard input"))
+		}
 		snapshot, model, err := flags.read(cmd)
 		if err != nil {
 			return err

@@ -59,8 +59,11 @@ func (p *Printer) Gap() { p.gap = p.started }
 func (p *Printer) Error(err error) {
 	lead := p.paint(Bad, "error:") + " "
 	for line := range strings.Lines(err.Error()) {
-		p.line(lead + Safe(strings.TrimRight(line, "\n")))
-		lead = "  "
+		// Cobra's suggestions come after an empty line, and start with a tab.
+		if line = strings.Trim(line, "\t\n"); line != "" {
+			p.line(lead + Safe(line))
+			lead = "  "
+		}
 	}
 }
 
