@@ -96,3 +96,19 @@ func TestEveryCodeWithAVerdictCanBeAllowed(t *testing.T) {
 		}
 	}
 }
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	for _, page := range pages(t) {
+		for _, link := range captures(`\]\(([^):]+)\)`, read(t, page)) {
+			file, anchor, _ := strings.Cut(link, "#")
+			target := page
+			if file != "" {
+				target = filepath.Join(filepath.Dir(page), file)
+			}
+			headings := captures(`(?m)^#+ (.*)`, fenced.ReplaceAllString(read(t, target), ""))
+			if anchor != "" && !slices.ContainsFunc(headings, func(heading string) bool { return anchorOf(heading) == anchor }) {
+				t.Errorf("%s links to %s, which has no such heading", page, link)
+			}
+		}
+	}
+}
