@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -41,6 +42,12 @@ func BenchmarkPreemption(b *testing.B) {
 		baseline := time.Since(began)
 		if len(ways) == 0 || len(candidates) == 0 {
 			b.Fatalf("we found %d ways, and upstream %d", len(ways), len(candidates))
+		}
+		// Speed must not be bought with worse victims. Only the last criterion, their age, may differ.
+		for _, candidate := range candidates {
+			if theirs := rank(candidate.Victims()); slices.Compare(theirs[:4], ways[0].rank[:4]) < 0 {
+				b.Fatalf("upstream's victims on %s rank %v, better than our %v", candidate.Name(), theirs, ways[0].rank)
+			}
 		}
 		b.ReportMetric(0, "ns/op")
 		b.ReportMetric(ours.Seconds(), "s")

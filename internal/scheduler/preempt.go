@@ -49,7 +49,8 @@ func (a *Attempt) Preemptions(budgets *budget.Set) []Preemption {
 		if way, ok := a.dryRun(n, budgets); ok {
 			found, sparesBudgets = append(found, way), sparesBudgets || way.rank[0] == 0
 		}
-		if sampled && (len(found) >= enough && sparesBudgets || len(found) >= sample) {
+		// Upstream reads past its sample until it has a way that breaks no budget.
+		if sampled && (sparesBudgets && len(found) >= enough || a.scheduler.Hasty && len(found) >= sample) {
 			break
 		}
 	}

@@ -134,3 +134,22 @@ func TestShortlistFindsTheBestVictims(t *testing.T) {
 		}
 	}
 }
+
+// The shortlist goes by room alone, and must read on where its likeliest victims are protected.
+func TestShortlistSparesBudgets(t *testing.T) {
+	c := fixture.NewCluster()
+	var nodes []string
+	for i := range SampledAbove + 1 {
+		nodes = append(nodes, fmt.Sprintf("n%03d", i))
+		c.Add(fixture.Node(nodes[i], "2", "8Gi"))
+	}
+	const free = 50
+	snapshot := c.Run(fixture.Deployment("free", 2, fixture.Requests("1", "")), nodes[free], nodes[free]).
+		Run(fixture.Deployment("kept", SampledAbove, fixture.Requests("2", "")), slices.Delete(slices.Clone(nodes), free, free+1)...).
+		Add(fixture.MaxUnavailable("kept", "0")).Snapshot()
+	pod := fixture.Pod("new", fixture.Requests("2", ""))
+	pod.UID, pod.Spec.Priority = "new", new(int32(1))
+	if best := load(t, snapshot).Try(pod).Preemptions(budget.Counted(snapshot))[0]; best.Node != nodes[free] {
+		t.Errorf("the victims are on %s, want %s, where no budget protects them", best.Node, nodes[free])
+	}
+}
