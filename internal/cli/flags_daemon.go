@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"log/slog"
-	"runtime"
-	"runtime/debug"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -24,11 +22,4 @@ func withLog(cmd *cobra.Command) context.Context {
 	klog.SetLogger(log)
 	ctrllog.SetLogger(log)
 	return logr.NewContext(cmd.Context(), log)
-}
-
-// staySmall is for the parts that mostly wait. Go's memory grows with the
-// machine's cores, and these may run on the largest.
-func staySmall() {
-	runtime.GOMAXPROCS(1)
-	debug.SetGCPercent(50)
 }
