@@ -16,9 +16,9 @@ import (
 // may be nil, adds to the nodes that count as spot.
 func (s *Snapshot) NodeReport(spot labels.Selector) result.NodeReport {
 	report := result.NodeReport{Header: result.NewHeader("NodeReport"), Nodes: []result.Node{}}
-	findings := s.Gaps()
+	findings, requested := s.Gaps(), s.Requested()
 	for _, node := range s.Nodes {
-		row := s.nodeRow(node, spot)
+		row := nodeRow(node, requested[node.Name], spot)
 		if drain, err := nodestate.DrainOf(node); err != nil {
 			findings = append(findings, result.Finding{
 				Code: result.InputInvalid, Severity: result.Warning, Objects: []ref.Object{ref.To(node)},
@@ -37,8 +37,7 @@ func (s *Snapshot) NodeReport(spot labels.Selector) result.NodeReport {
 	return report
 }
 
-func (s *Snapshot) nodeRow(node *corev1.Node, spot labels.Selector) result.Node {
-	requested := s.Requested(node.Name)
+func nodeRow(node *corev1.Node, requested Amounts, spot labels.Selector) result.Node {
 	left := AmountsOf(node.Status.Allocatable)
 	left.Add(requested, -1)
 	ready := NodeCondition(node, corev1.NodeReady).Status

@@ -2,7 +2,9 @@ package cluster
 
 import (
 	"fmt"
+	"iter"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,8 +33,10 @@ func AmountsOf(list corev1.ResourceList) Amounts {
 // Requests returns what the scheduler books for a pod, its pod slot included.
 // Init containers, sidecars, pod-level requests, overhead and resizes all count.
 func Requests(pod *corev1.Pod) Amounts {
+	status := &pod.Status
 	requests := AmountsOf(resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{
-		UseStatusResources: true,
+		// Reading the status triples the work, and a pod that has not started has none.
+		UseStatusResources: status.Resources != nil || len(status.ContainerStatuses)+len(status.InitContainerStatuses) > 0,
 		InPlacePodLevelResourcesVerticalScalingEnabled: true,
 	}))
 	maps.DeleteFunc(requests, func(_ corev1.ResourceName, amount int64) bool { return amount == 0 })
@@ -40,15 +44,53 @@ func Requests(pod *corev1.Pod) Amounts {
 	return requests
 }
 
-// Requested returns what the pods on a node hold.
-func (s *Snapshot) Requested(node string) Amounts {
-	total := Amounts{}
-	for _, pod := range s.PodsOn(node) {
-		if !Finished(pod) {
-			total.Add(Requests(pod), 1)
+// SameRequests compares every field that Requests reads. Replicas share their
+// memory, which DeepEqual notices at once, so this is far quicker than summing.
+func SameRequests(a, b *corev1.Pod) bool {
+	return same(a.Spec.Containers, b.Spec.Containers) && same(a.Spec.InitContainers, b.Spec.InitContainers) &&
+		same(a.Spec.Resources, b.Spec.Resources) && same(a.Spec.Overhead, b.Spec.Overhead) &&
+		same(a.Status.Resources, b.Status.Resources) && same(a.Status.AllocatedResources, b.Status.AllocatedResources) &&
+		slices.EqualFunc(a.Status.ContainerStatuses, b.Status.ContainerStatuses, sameAllocation) &&
+		slices.EqualFunc(a.Status.InitContainerStatuses, b.Status.InitContainerStatuses, sameAllocation) &&
+		resourcehelper.IsPodResizeInfeasible(a) == resourcehelper.IsPodResizeInfeasible(b)
+}
+
+func sameAllocation(a, b corev1.ContainerStatus) bool {
+	return a.Name == b.Name && same(a.Resources, b.Resources) && same(a.AllocatedResources, b.AllocatedResources)
+}
+
+func same[T any](a, b T) bool { return reflect.DeepEqual(a, b) }
+
+// Unfinished yields the pods that hold room or wait for it, with their
+// Requests. Replicas share one Amounts, which must not be changed.
+func (s *Snapshot) Unfinished() iter.Seq2[*corev1.Pod, Amounts] {
+	return func(yield func(*corev1.Pod, Amounts) bool) {
+		var previous *corev1.Pod
+		var requests Amounts
+		for _, pod := range s.Pods {
+			if Finished(pod) {
+				continue
+			}
+			if previous == nil || !SameRequests(previous, pod) {
+				requests = Requests(pod)
+			}
+			if previous = pod; !yield(pod, requests) {
+				return
+			}
 		}
 	}
-	return total
+}
+
+// Requested returns what the pods on each node hold.
+func (s *Snapshot) Requested() map[string]Amounts {
+	totals := map[string]Amounts{}
+	for pod, requests := range s.Unfinished() {
+		if totals[pod.Spec.NodeName] == nil {
+			totals[pod.Spec.NodeName] = Amounts{}
+		}
+		totals[pod.Spec.NodeName].Add(requests, 1)
+	}
+	return totals
 }
 
 // Add adds other to a, so many times. A negative count subtracts.

@@ -1,9 +1,9 @@
 package cluster
 
 import (
-	"cmp"
 	"slices"
 	"sort"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -20,13 +20,19 @@ type Set[T Object] []T
 
 // Get returns the named object, or nil. Cluster-scoped kinds have namespace "".
 func (s Set[T]) Get(namespace, name string) (found T) {
-	i, ok := sort.Find(len(s), func(i int) int {
-		return cmp.Or(cmp.Compare(namespace, s[i].GetNamespace()), cmp.Compare(name, s[i].GetName()))
-	})
+	i, ok := sort.Find(len(s), func(i int) int { return compareName(namespace, name, s[i]) })
 	if ok {
 		found = s[i]
 	}
 	return found
+}
+
+// compareName reads the object's name only if it must, as that is one more miss of the processor's cache.
+func compareName[T Object](namespace, name string, o T) int {
+	if order := strings.Compare(namespace, o.GetNamespace()); order != 0 {
+		return order
+	}
+	return strings.Compare(name, o.GetName())
 }
 
 // In returns the objects of one namespace.
@@ -53,12 +59,12 @@ func (s *Set[T]) add(o Object) bool {
 
 // settle sorts the set. Of objects with one name, the last added stays.
 func (s *Set[T]) settle() {
-	byName := func(a, b T) int {
-		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
-	}
-	slices.Reverse(*s)
+	byName := func(a, b T) int { return compareName(a.GetNamespace(), a.GetName(), b) }
 	slices.SortStableFunc(*s, byName)
+	// Compacting keeps the first. Reversing before the sort would undo the order that lists come in.
+	slices.Reverse(*s)
 	*s = slices.CompactFunc(*s, func(a, b T) bool { return byName(a, b) == 0 })
+	slices.Reverse(*s)
 }
 
 func (s *Set[T]) appendTo(objects []Object) []Object {

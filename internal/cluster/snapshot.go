@@ -80,6 +80,7 @@ type Snapshot struct {
 	Headrooms   Set[*v1alpha1.Headroom]
 	Disruptions Set[*v1alpha1.NodeDisruption]
 
+	nodes  map[string]*corev1.Node
 	podsOn map[string][]*corev1.Pod
 	podsOf map[ref.Object][]*corev1.Pod
 }
@@ -102,6 +103,7 @@ func (s *Snapshot) sets() []anySet {
 func New(reading Reading, objects ...Object) *Snapshot {
 	s := &Snapshot{
 		Reading: reading,
+		nodes:   map[string]*corev1.Node{},
 		podsOn:  map[string][]*corev1.Pod{},
 		podsOf:  map[ref.Object][]*corev1.Pod{},
 	}
@@ -115,6 +117,9 @@ func New(reading Reading, objects ...Object) *Snapshot {
 	}
 	for _, set := range sets {
 		set.settle()
+	}
+	for _, node := range s.Nodes {
+		s.nodes[node.Name] = node
 	}
 	for _, pod := range s.Pods {
 		if pod.UID == "" {
@@ -143,7 +148,7 @@ func (s *Snapshot) With(objects ...Object) *Snapshot {
 }
 
 // Node returns the named node, or nil.
-func (s *Snapshot) Node(name string) *corev1.Node { return s.Nodes.Get("", name) }
+func (s *Snapshot) Node(name string) *corev1.Node { return s.nodes[name] }
 
 // PodsOn returns the pods bound to a node, finished ones too. Node "" has the unbound pods.
 func (s *Snapshot) PodsOn(node string) []*corev1.Pod { return slices.Clip(s.podsOn[node]) }

@@ -78,8 +78,8 @@ func domainsOf(snapshot *cluster.Snapshot, by string) (domains map[string][]stri
 	return domains, outside
 }
 
-// domainsPerWorker is how much work makes it worth loading another scheduler.
-const domainsPerWorker = 16
+// nodesPerWorker is how much work makes it worth loading another scheduler.
+const nodesPerWorker = 16
 
 // sweep returns the losses by domain name. Each is undone before the next, so
 // how they are shared among the workers changes nothing.
@@ -88,7 +88,7 @@ func (p premise) sweep(ctx context.Context, domains map[string][]string, progres
 	losses := make([]result.Loss, len(order))
 	var taken, done atomic.Int64
 	workers, ctx := errgroup.WithContext(ctx)
-	for range min(runtime.GOMAXPROCS(0), 1+len(order)/domainsPerWorker) {
+	for range min(runtime.GOMAXPROCS(0), len(order), 1+len(p.snapshot.Nodes)/nodesPerWorker) {
 		workers.Go(func() error {
 			w, err := p.world()
 			if err != nil {

@@ -1,9 +1,12 @@
 package plan_test
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,6 +17,7 @@ import (
 	f "github.com/slackwater-dev/slackwater/internal/fixture"
 	"github.com/slackwater-dev/slackwater/internal/plan"
 	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/scheduler"
 )
 
 const seeds = 60
@@ -58,16 +62,35 @@ func TestSweepAgreesWithEachLossAlone(t *testing.T) {
 	}
 }
 
+// The second cluster is large enough to be sampled, and so full that pods are placed in haste.
 func TestSweepIsTheSameOnAnyNumberOfCores(t *testing.T) {
-	snapshot := generate.Options{Seed: 1, Nodes: 20, Full: 0.9}.Snapshot()
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	var answers []string
-	for _, cores := range []int{1, 4} {
-		runtime.GOMAXPROCS(cores)
-		answers = append(answers, string(must(json.Marshal(must(plan.EachLoss(t.Context(), snapshot, plan.EachNode, plan.Model{}))(t)))(t)))
+	for _, options := range []generate.Options{{Seed: 1, Nodes: 20, Full: 0.9}, {Seed: 1, Nodes: 2 * scheduler.SampledAbove, Full: 0.99}} {
+		snapshot := options.Snapshot()
+		on := func(cores int) string {
+			runtime.GOMAXPROCS(cores)
+			return string(must(json.Marshal(must(plan.EachLoss(t.Context(), snapshot, plan.EachNode, plan.Model{}))(t)))(t))
+		}
+		if on(1) != on(4) {
+			t.Errorf("%d nodes: the answers differ", options.Nodes)
+		}
 	}
-	if answers[0] != answers[1] {
-		t.Error("the answers differ")
+}
+
+func TestSweepCountsItsProgressAndStopsWhenCancelled(t *testing.T) {
+	const nodes, stopAt = 40, 3
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var heard [][2]int
+	model := plan.Model{Progress: func(done, total int) {
+		if heard = append(heard, [2]int{done, total}); done == stopAt {
+			cancel()
+		}
+	}}
+	_, err := plan.EachLoss(ctx, generate.Options{Seed: 1, Nodes: nodes}.Snapshot(), plan.EachNode, model)
+	if want := [][2]int{{1, nodes}, {2, nodes}, {stopAt, nodes}}; !errors.Is(err, context.Canceled) || !slices.Equal(heard, want) {
+		t.Errorf("got %v after %v, want a cancellation after %v", err, heard, want)
 	}
 }
 

@@ -66,17 +66,15 @@ func fleetOf(snapshot *cluster.Snapshot, losses *result.LossReport, spot labels.
 	var fleet Fleet
 	tiers := tiersOf(snapshot)
 	loads, sizes := map[string][]load{}, []cluster.Amounts{}
-	for _, pod := range snapshot.Pods {
+	for pod, requests := range snapshot.Unfinished() {
 		switch {
-		case cluster.Finished(pod):
-			continue
 		case placeholder.Is(pod):
 			fleet.Placeholders++
 		case pod.Spec.NodeName == "":
 			fleet.Pending++
 		}
 		fleet.Pods++
-		l := load{tier: tiers.of(pod), title: fmt.Sprintf("%s, priority %d", ref.To(pod), cluster.Priority(pod)), pods: 1, requests: cluster.Requests(pod)}
+		l := load{tier: tiers.of(pod), title: fmt.Sprintf("%s, priority %d", ref.To(pod), cluster.Priority(pod)), pods: 1, requests: requests}
 		loads[pod.Spec.NodeName] = append(loads[pod.Spec.NodeName], l)
 		if !cluster.OfDaemonSet(pod) && l.requests[corev1.ResourceCPU]+l.requests[corev1.ResourceMemory] > 0 {
 			sizes = append(sizes, l.requests)

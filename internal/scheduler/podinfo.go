@@ -2,12 +2,12 @@ package scheduler
 
 import (
 	"reflect"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	resourcehelper "k8s.io/component-helpers/resource"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	"k8s.io/utils/ptr"
+
+	"github.com/slackwater-dev/slackwater/internal/cluster"
 )
 
 // podInfo leaves out affinity terms that do not parse, as upstream does.
@@ -27,22 +27,9 @@ func podInfoLike(previous *framework.PodInfo, pod *corev1.Pod) *framework.PodInf
 	return &info
 }
 
-// sameInfo compares every field that a PodInfo is worked out from. Replicas
-// share their memory, which DeepEqual notices at once.
+// sameInfo compares every field that a PodInfo is worked out from.
 func sameInfo(a, b *corev1.Pod) bool {
 	x, y := ptr.Deref(a.Spec.Affinity, corev1.Affinity{}), ptr.Deref(b.Spec.Affinity, corev1.Affinity{})
-	return a.Namespace == b.Namespace &&
-		same(a.Spec.Containers, b.Spec.Containers) && same(a.Spec.InitContainers, b.Spec.InitContainers) &&
-		same(a.Spec.Resources, b.Spec.Resources) && same(a.Spec.Overhead, b.Spec.Overhead) &&
-		same(x.PodAffinity, y.PodAffinity) && same(x.PodAntiAffinity, y.PodAntiAffinity) &&
-		same(a.Status.Resources, b.Status.Resources) && same(a.Status.AllocatedResources, b.Status.AllocatedResources) &&
-		slices.EqualFunc(a.Status.ContainerStatuses, b.Status.ContainerStatuses, sameAllocation) &&
-		slices.EqualFunc(a.Status.InitContainerStatuses, b.Status.InitContainerStatuses, sameAllocation) &&
-		resourcehelper.IsPodResizeInfeasible(a) == resourcehelper.IsPodResizeInfeasible(b)
+	return a.Namespace == b.Namespace && cluster.SameRequests(a, b) &&
+		reflect.DeepEqual(x.PodAffinity, y.PodAffinity) && reflect.DeepEqual(x.PodAntiAffinity, y.PodAntiAffinity)
 }
-
-func sameAllocation(a, b corev1.ContainerStatus) bool {
-	return a.Name == b.Name && same(a.Resources, b.Resources) && same(a.AllocatedResources, b.AllocatedResources)
-}
-
-func same[T any](a, b T) bool { return reflect.DeepEqual(a, b) }

@@ -81,7 +81,7 @@ func factsOfNodes(s *cluster.Snapshot) map[string]nodeFacts {
 	facts := map[string]nodeFacts{}
 	for _, pod := range s.Pods {
 		if name := pod.Spec.NodeName; name != "" && s.Node(name) == nil {
-			requested := result.ResourcesOf(s.Requested(name).List())
+			requested := result.ResourcesOf(s.Requested()[name].List())
 			facts[name] = nodeFacts{Pods: requested.Pods, CPU: requested.CPUMilli, Memory: requested.MemoryBytes}
 		}
 	}
