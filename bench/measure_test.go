@@ -1,6 +1,4 @@
-// Package bench_test runs Slackwater beside a baseline, and reports the ratios:
-//
-//	go test ./bench -bench . -benchtime 1x -timeout 1h
+// Package bench_test runs Slackwater beside a baseline, and reports the ratios. Run it with make bench.
 package bench_test
 
 import (
@@ -23,7 +21,7 @@ type cost struct {
 	peakMiB float64
 }
 
-// measure runs a program to its end, and drops its output.
+// measure runs a program to its end.
 func measure(b *testing.B, cmd *exec.Cmd) (c cost) {
 	b.Helper()
 	var stderr bytes.Buffer

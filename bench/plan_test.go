@@ -1,11 +1,14 @@
 package bench_test
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"testing"
 	"time"
 
@@ -14,9 +17,11 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/slackwater-dev/slackwater/bench/generate"
+	"github.com/slackwater-dev/slackwater/internal/cli"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/fixture"
 	"github.com/slackwater-dev/slackwater/internal/plan"
+	"github.com/slackwater-dev/slackwater/internal/result"
 	"github.com/slackwater-dev/slackwater/internal/scheduler"
 	"github.com/slackwater-dev/slackwater/internal/workload"
 	"github.com/slackwater-dev/slackwater/test/lab/labtest"
@@ -32,6 +37,7 @@ func timed(work func()) time.Duration {
 // BenchmarkEachLoss times the sweep over 5,000 nodes without loading, and against a tenth as many.
 func BenchmarkEachLoss(b *testing.B) {
 	sweep := func(b *testing.B, snapshot *cluster.Snapshot) time.Duration {
+		defer debug.SetGCPercent(debug.SetGCPercent(cli.GCPercent))
 		return timed(func() {
 			_, err := plan.EachLoss(b.Context(), snapshot, plan.EachNode, plan.Model{})
 			labtest.Must(b, err)
@@ -81,32 +87,36 @@ func stockSweep(b *testing.B, snapshot *cluster.Snapshot) time.Duration {
 	}) * time.Duration(len(snapshot.Nodes)) / sample
 }
 
-// BenchmarkFromDump runs the program on dumps of 500 and 5,000 nodes.
-func BenchmarkFromDump(b *testing.B) {
-	program := labtest.Binary(b)
-	small, large := dump(b, "small.json", generate.Options{Seed: 1, Nodes: 500}), dump(b, "large.json", generate.Options{Seed: 1, Nodes: 5000})
-	run := func(b *testing.B, path string, args ...string) cost {
-		return measure(b, exec.Command(program, append(args, "--from", path)...))
+// BenchmarkDrainFromDump plans one node's drain from a dump of 5,000, against merely listing its nodes.
+func BenchmarkDrainFromDump(b *testing.B) {
+	program, path := labtest.Binary(b), dump(b, "cluster.json", generate.Options{Seed: 1, Nodes: 5000})
+	for b.Loop() {
+		drain := measure(b, exec.Command(program, "plan", "drain", generate.NodeName(0), "--from", path,
+			"--ignore-daemonsets", "--delete-emptydir-data", "--fail-on", "never"))
+		nodes := measure(b, exec.Command(program, "nodes", "--from", path))
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric(drain.wall.Seconds(), "s")
+		b.ReportMetric(drain.wall.Seconds()/nodes.wall.Seconds(), "x-time-of-nodes")
 	}
-	b.Run("drain", func(b *testing.B) {
-		for b.Loop() {
-			drain := run(b, large, "plan", "drain", generate.NodeName(0), "--ignore-daemonsets", "--delete-emptydir-data", "--fail-on", "never")
-			nodes := run(b, large, "nodes")
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(drain.wall.Seconds(), "s")
-			b.ReportMetric(drain.wall.Seconds()/nodes.wall.Seconds(), "x-time-of-nodes")
-		}
-	})
-	b.Run("each-loss", func(b *testing.B) {
-		for b.Loop() {
-			args := []string{"plan", "loss", "--each", "node", "--fail-on", "never"}
-			few, many := run(b, small, args...), run(b, large, args...)
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(many.wall.Seconds(), "s")
-			b.ReportMetric(many.peakMiB, "MiB")
-			b.ReportMetric(many.peakMiB/few.peakMiB, "x-memory-of-500")
-		}
-	})
+}
+
+// BenchmarkEachLossMemory runs the whole program on dumps of 500 and 5,000 nodes.
+func BenchmarkEachLossMemory(b *testing.B) {
+	for _, full := range []float64{0.7, 0.99} {
+		b.Run(fmt.Sprint(full), func(b *testing.B) {
+			sweep := func(nodes int) cost {
+				path := dump(b, "cluster.json", generate.Options{Seed: 1, Nodes: nodes, Full: full})
+				return measure(b, exec.Command(labtest.Binary(b), "plan", "loss", "--each", "node", "--fail-on", "never", "--from", path))
+			}
+			for b.Loop() {
+				small, large := sweep(500), sweep(5000)
+				b.ReportMetric(0, "ns/op")
+				b.ReportMetric(large.wall.Seconds(), "s")
+				b.ReportMetric(large.peakMiB, "MiB")
+				b.ReportMetric(large.peakMiB/small.peakMiB, "x-memory-of-500")
+			}
+		})
+	}
 }
 
 // BenchmarkWhy explains 40 Pending pods of as many sizes, in clusters that are 99% full, without loading.
@@ -149,7 +159,13 @@ func BenchmarkFitLive(b *testing.B) {
 		labtest.Must(b, os.WriteFile(path, text, 0o600))
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				compare(b, measure(b, l.Command(b, program, "fit", "-f", path)), baseline)
+				var answer bytes.Buffer
+				cmd := l.Command(b, program, "fit", "-f", path, "-o", "json")
+				cmd.Stdout = &answer
+				compare(b, measure(b, cmd), baseline)
+				var fit result.Fit
+				labtest.Must(b, json.Unmarshal(answer.Bytes(), &fit))
+				b.ReportMetric(float64(fit.Free), "pods-fit")
 			}
 		})
 	}
