@@ -6,6 +6,7 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/audit"
 	"github.com/slackwater-dev/slackwater/internal/placeholder"
 	"github.com/slackwater-dev/slackwater/internal/render"
+	"github.com/slackwater-dev/slackwater/internal/result"
 )
 
 func newAuditCommand() *cobra.Command {
@@ -28,7 +29,10 @@ To accept a finding, annotate its object with ` + audit.IgnoreAnnotation + `: CO
 		if err != nil {
 			return err
 		}
-		answer := audit.Run(snapshot, options(input.onlyNamespace()))
+		answer, err := await(cmd, "Auditing", func() (result.Audit, error) { return audit.Run(snapshot, options(input.onlyNamespace())), nil })
+		if err != nil {
+			return err
+		}
 		if output.word == "sarif" {
 			err = render.SARIF(cmd.OutOrStdout(), answer, version())
 		} else {

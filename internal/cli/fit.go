@@ -13,6 +13,7 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/plan"
 	"github.com/slackwater-dev/slackwater/internal/ref"
 	"github.com/slackwater-dev/slackwater/internal/render"
+	"github.com/slackwater-dev/slackwater/internal/result"
 	"github.com/slackwater-dev/slackwater/internal/source"
 	"github.com/slackwater-dev/slackwater/internal/words"
 )
@@ -62,7 +63,7 @@ A Headroom in it is applied, to show what it would change.`,
 		if err != nil {
 			return err
 		}
-		fit, err := plan.Fit(cmd.Context(), snapshot, subject, model)
+		fit, err := await(cmd, "Counting", func() (*result.Fit, error) { return plan.Fit(cmd.Context(), snapshot, subject, model) })
 		if err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slackwater-dev/slackwater/internal/plan"
+	"github.com/slackwater-dev/slackwater/internal/result"
 )
 
 func newPlanApplyCommand() *cobra.Command {
@@ -28,7 +29,7 @@ A CronJob fires once, after the rest has settled.`,
 		if err != nil {
 			return err
 		}
-		p, err := plan.Apply(cmd.Context(), snapshot, model)
+		p, err := await(cmd, "Planning", func() (*result.Plan, error) { return plan.Apply(cmd.Context(), snapshot, model) })
 		if err != nil {
 			return err
 		}

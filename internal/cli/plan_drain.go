@@ -46,7 +46,8 @@ func planDrain(cmd *cobra.Command, args []string, flags *planFlags, choice *node
 	if nodes, err = choice.resolve(snapshot, nodes); err != nil {
 		return err
 	}
-	p, err := plan.Drain(cmd.Context(), snapshot, drainFlags.planOptions(nodes, snapshot.TakenAt, model))
+	options := drainFlags.planOptions(nodes, snapshot.TakenAt, model)
+	p, err := await(cmd, "Planning", func() (plan.DrainPlan, error) { return plan.Drain(cmd.Context(), snapshot, options) })
 	if err != nil {
 		return err
 	}

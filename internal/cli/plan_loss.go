@@ -7,6 +7,7 @@ import (
 
 	"github.com/slackwater-dev/slackwater/internal/plan"
 	"github.com/slackwater-dev/slackwater/internal/render"
+	"github.com/slackwater-dev/slackwater/internal/result"
 )
 
 func newPlanLossCommand() *cobra.Command {
@@ -41,7 +42,7 @@ survivors, what comes back, and what cannot. The Node objects are taken to be de
 		if nodes, err = choice.resolve(snapshot, nodes); err != nil {
 			return err
 		}
-		p, err := plan.Loss(cmd.Context(), snapshot, nodes, model)
+		p, err := await(cmd, "Planning", func() (*result.Plan, error) { return plan.Loss(cmd.Context(), snapshot, nodes, model) })
 		if err != nil {
 			return err
 		}

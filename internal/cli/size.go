@@ -123,8 +123,10 @@ func (f *sizeFlags) size(cmd *cobra.Command, input *clusterFlags, args []string)
 	if err != nil {
 		return result.Sizing{}, err
 	}
-	if name.IsZero() {
-		return sizing.All(snapshot, input.onlyNamespace(), f.Given)
-	}
-	return sizing.Workload(snapshot, name, f.Given)
+	return await(cmd, "Sizing", func() (result.Sizing, error) {
+		if name.IsZero() {
+			return sizing.All(snapshot, input.onlyNamespace(), f.Given)
+		}
+		return sizing.Workload(snapshot, name, f.Given)
+	})
 }

@@ -10,6 +10,25 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/render"
 )
 
+// await runs work that changes nothing, and shows if it is slow. At Ctrl-C it
+// returns at once, and leaves the work to end with the process.
+func await[T any](cmd *cobra.Command, doing string, work func() (T, error)) (none T, _ error) {
+	defer showIfSlow(cmd, doing)()
+	var answer T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		answer, err = work()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return answer, err
+	case <-cmd.Context().Done():
+		return none, cmd.Context().Err()
+	}
+}
+
 // showIfSlow has a terminal count the seconds of some work, once it has taken
 // one, until the returned function is called.
 func showIfSlow(cmd *cobra.Command, work string) (stop func()) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/slackwater-dev/slackwater/internal/plan"
 	"github.com/slackwater-dev/slackwater/internal/render"
+	"github.com/slackwater-dev/slackwater/internal/result"
 	"github.com/slackwater-dev/slackwater/internal/source"
 )
 
@@ -39,7 +40,7 @@ Each fix has been tried in the simulation. The exit code is 1 if there is any su
 				scope = plan.Scope{Namespace: namespace, Pod: name}
 			}
 		}
-		why, err := plan.Why(cmd.Context(), snapshot, scope, model)
+		why, err := await(cmd, "Trying fixes", func() (*result.Why, error) { return plan.Why(cmd.Context(), snapshot, scope, model) })
 		if err != nil {
 			return err
 		}
