@@ -16,8 +16,8 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/workload"
 )
 
-// MaxNewPods limits the pods that one apply may ask for.
-const MaxNewPods = 20_000
+// maxNewPods limits the pods that one apply may ask for.
+const maxNewPods = 20_000
 
 // change is a manifest that may start or stop pods.
 type change struct {
@@ -45,8 +45,8 @@ func (p premise) submit(manifests []cluster.Object) (*world, *apply, error) {
 		if update.New.Replicas < 0 {
 			return nil, nil, fmt.Errorf("%s asks for %d pods: the API server refuses a negative number", update.New.Ref, update.New.Replicas)
 		}
-		if wanted += update.Pods(); wanted > MaxNewPods {
-			return nil, nil, fmt.Errorf("%s asks for %d pods, and one plan covers at most %d: 'slackwater fit' says how many can start", update.New.Ref, update.Pods(), MaxNewPods)
+		if wanted += update.Pods(); wanted > maxNewPods {
+			return nil, nil, fmt.Errorf("%s asks for %d pods, and one plan covers at most %d: 'slackwater fit' says how many can start", update.New.Ref, update.Pods(), maxNewPods)
 		}
 		stored = append(stored, update.Objects()...)
 		if _, isCronJob := manifest.(*batchv1.CronJob); isCronJob {

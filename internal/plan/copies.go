@@ -16,15 +16,15 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 )
 
-// MaxAddedNodes is Kubernetes' own limit on the size of a cluster.
-const MaxAddedNodes = 5000
+// maxAddedNodes is Kubernetes' own limit on the size of a cluster.
+const maxAddedNodes = 5000
 
 func (p *premise) addNodes(count int, like string) error {
 	switch {
 	case count == 0 && like == "":
 		return nil
-	case count < 1 || count > MaxAddedNodes:
-		return fmt.Errorf("--add-nodes must be from 1 to %d, not %d", MaxAddedNodes, count)
+	case count < 1 || count > maxAddedNodes:
+		return fmt.Errorf("--add-nodes must be from 1 to %d, not %d", maxAddedNodes, count)
 	case like == "":
 		return errors.New("--add-nodes needs --like NODE, the node to copy")
 	}

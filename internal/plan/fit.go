@@ -117,7 +117,7 @@ func (f *fitting) countInto(fit *result.Fit) {
 
 	for _, name := range scheduler.ClaimNames(f.pod.Pod) {
 		if f.snapshot.Claims.Get(f.pod.Namespace, name) != nil && f.attachesOnce(claimName{f.pod.Namespace, name}) {
-			f.doubt("its pods share ReadWriteOnce claim %s, so only those on one node can start", name)
+			f.doubt("its pods share claim %s, which attaches to one node at a time, so only those on one node can start", name)
 		}
 	}
 

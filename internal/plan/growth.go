@@ -71,7 +71,7 @@ func (w *world) growthFor(ctx context.Context, sc scenario, played *sim, favoure
 }
 
 func (w *world) growUntilEnough(ctx context.Context, sc scenario, g growth, lacks func(*replica) bool) (*growth, error) {
-	for housed := -1; g.nodes <= MaxAddedNodes; g.nodes += 1 + g.nodes/10 {
+	for housed := -1; g.nodes <= maxAddedNodes; g.nodes += 1 + g.nodes/10 {
 		undo := w.grow(g)
 		s, err := w.rehearse(ctx, sc, func(*sim, func()) {})
 		undo()
@@ -103,7 +103,7 @@ func (s *sim) guessNodes(like *corev1.Node, lacking []*replica) int {
 		}
 	}
 	nodes := 0
-	for node, daemons := range copies(s.snapshot, like, MaxAddedNodes) {
+	for node, daemons := range copies(s.snapshot, like, maxAddedNodes) {
 		s.add(node, daemons)
 		before, full := len(waiting), map[scheduler.Shape]bool{}
 		waiting = slices.DeleteFunc(waiting, func(p *pod) bool {
