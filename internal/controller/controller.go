@@ -75,11 +75,13 @@ func newManager(ctx context.Context, config *rest.Config, opts Options) (manager
 	if err := errors.Join(scheme.AddToScheme(kinds), v1alpha1.AddToScheme(kinds)); err != nil {
 		return nil, err
 	}
+	reducer := source.NewReducer()
 	return manager.New(config, manager.Options{
 		Scheme: kinds,
 		Logger: logr.FromContextOrDiscard(ctx),
 		Cache: cache.Options{
-			DefaultTransform: source.Reduce,
+			DefaultTransform: reducer.Reduce,
+			NewInformer:      reducer.NewInformer,
 			// Whatever waits for a time asks to be woken, so an idle controller does nothing.
 			SyncPeriod: new(time.Duration(0)),
 		},
