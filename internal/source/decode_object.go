@@ -43,6 +43,9 @@ func (d decoder) object(e *entry, p *piece, k *kind, stated metav1.TypeMeta) err
 		e.finding = invalid(o, p.origin(), fault+", so it is skipped.", remedy)
 		return nil
 	}
+	if fault := capRequests(o); fault != "" {
+		e.finding = invalid(o, p.origin(), fault+", so it fits no node.", "Check the amount and its unit.")
+	}
 
 	replicas := replicasOf(o)
 	unstated := d.toApply && replicas != nil && *replicas == nil
