@@ -9,15 +9,17 @@ import (
 )
 
 // Shareable reports whether a claim's access modes let these pods use it from
-// several nodes. ReadOnlyMany does so only while no pod attaches it for writing.
+// several nodes. With ReadWriteOnce beside it, ReadOnlyMany does so only while none writes.
 func Shareable(claim *corev1.PersistentVolumeClaim, users ...*corev1.Pod) bool {
 	writes := func(pod *corev1.Pod) bool {
 		return slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
 			return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name && !v.PersistentVolumeClaim.ReadOnly
 		})
 	}
-	modes := claim.Spec.AccessModes
-	return slices.Contains(modes, corev1.ReadWriteMany) || slices.Contains(modes, corev1.ReadOnlyMany) && !slices.ContainsFunc(users, writes)
+	has := func(mode corev1.PersistentVolumeAccessMode) bool {
+		return slices.Contains(claim.Spec.AccessModes, mode)
+	}
+	return has(corev1.ReadWriteMany) || has(corev1.ReadOnlyMany) && (!has(corev1.ReadWriteOnce) || !slices.ContainsFunc(users, writes))
 }
 
 // AttachesOnce reports whether a claim's volume must leave one node before these

@@ -37,6 +37,12 @@ func TestReadOnlyManyIsSharedOnlyAmongReaders(t *testing.T) {
 			cluster: disk(corev1.ReadOnlyMany, "2", "1", "1").Run(f.Deployment("web", 2, cpu("1"), writes), "n1", "n1"),
 			want:    expect{verdict: "probably harmful", codes: codes(result.NoRoom, result.Outage), says: []string{"cannot start on another node"}},
 		},
+		"a disk that cannot be written has only readers": {
+			cluster: f.With(oneDisk("4", "4"), func(c *f.Cluster) {
+				c.Snapshot().Claims[0].Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadOnlyMany}
+			}).Run(f.Deployment("web", 2, writes), "n1", "n2"),
+			want: expect{verdict: "safe"},
+		},
 		"readers can": {
 			cluster: disk(corev1.ReadOnlyMany, "4", "4").Run(f.Deployment("web", 2, reads), "n1", "n2"),
 			want:    expect{verdict: "safe"},
