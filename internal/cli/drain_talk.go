@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"regexp"
 	"strings"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
@@ -94,7 +94,7 @@ func resumeCommand(cmd *cobra.Command, nodes []string) string {
 			case value == flag.NoOptDefVal && value != "":
 				line = append(line, "--"+flag.Name)
 			default:
-				line = append(line, "--"+flag.Name+"="+shellescape.Quote(value))
+				line = append(line, "--"+flag.Name+"="+shellWord(value))
 			}
 		}
 	})
@@ -104,4 +104,12 @@ func resumeCommand(cmd *cobra.Command, nodes []string) string {
 func plainURL(text string) bool {
 	u, err := url.Parse(text)
 	return err == nil && u.User == nil && u.RawQuery == ""
+}
+
+// shellWord must not change how it quotes: a resumed drain compares its command with the one stored on the node.
+func shellWord(text string) string {
+	if regexp.MustCompile(`^[\w%+,./:=@-]+$`).MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -50,6 +50,19 @@ func TestReadsTheMarkOfVersion1(t *testing.T) {
 	}
 }
 
+func TestReadsTheMarkOfAFleet(t *testing.T) {
+	node, _ := halfDrained(t)
+	node.Annotations[nodestate.DrainAnnotation] = `{"version":1,"phase":"Returned","choice":"1f2e","daemons":["DaemonSet/kube-system/logs"],"balancerLabel":"false"}`
+	got, err := nodestate.DrainOf(node)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := &nodestate.Drain{Version: 1, Phase: nodestate.Returned, Choice: "1f2e", Daemons: []string{"DaemonSet/kube-system/logs"}, BalancerLabel: "false"}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestRestoreAndReleaseUndoEachOther(t *testing.T) {
 	_, released := halfDrained(t)
 	pod := released.DeepCopy()
