@@ -7,7 +7,7 @@ import (
 )
 
 // GCPercent is below Go's 100, at which a sweep of 5,000 nodes takes 2.4 GiB.
-const GCPercent = 70
+const GCPercent = 55
 
 // SpareMemory trades a little time for a lower peak, unless the user has set GOGC.
 func SpareMemory() {
