@@ -37,7 +37,7 @@ func timed(work func()) time.Duration {
 // BenchmarkEachLoss times the sweep over 5,000 nodes without loading, and against a tenth as many.
 func BenchmarkEachLoss(b *testing.B) {
 	sweep := func(b *testing.B, snapshot *cluster.Snapshot) time.Duration {
-		defer debug.SetGCPercent(debug.SetGCPercent(cli.GCPercent))
+		defer debug.SetGCPercent(debug.SetGCPercent(cli.SweepGCPercent))
 		return timed(func() {
 			_, err := plan.EachLoss(b.Context(), snapshot, plan.EachNode, plan.Model{})
 			labtest.Must(b, err)

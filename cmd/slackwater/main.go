@@ -17,7 +17,7 @@ import (
 func main() {
 	// Kubernetes' libraries log what they also return as errors.
 	klog.SetLogger(logr.Discard())
-	cli.SpareMemory()
+	cli.SpareMemory(cli.GCPercent)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal asks for a clean stop. The second ends the process.

@@ -6,13 +6,16 @@ import (
 	"runtime/debug"
 )
 
-// GCPercent is below Go's 100, at which a sweep of 5,000 nodes takes 2.4 GiB.
-const GCPercent = 55
+// How far the heap may grow between collections. At Go's 100, a sweep of 5,000 nodes takes 2.4 GiB.
+const (
+	GCPercent      = 70
+	SweepGCPercent = 55
+)
 
 // SpareMemory trades a little time for a lower peak, unless the user has set GOGC.
-func SpareMemory() {
+func SpareMemory(percent int) {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(GCPercent)
+		debug.SetGCPercent(percent)
 	}
 }
 

@@ -56,6 +56,7 @@ func planEachLoss(cmd *cobra.Command, flags *planFlags, by string) error {
 	if err != nil {
 		return err
 	}
+	SpareMemory(SweepGCPercent)
 	model.Progress = render.NewCounter(cmd.ErrOrStderr(), "losses planned").Set
 	report, err := plan.EachLoss(cmd.Context(), snapshot, by, model)
 	if err != nil {
