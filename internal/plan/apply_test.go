@@ -45,8 +45,8 @@ func objects(o ...cluster.Object) []cluster.Object { return o }
 
 func v2(t *corev1.PodTemplateSpec) { t.Spec.Containers[0].Image += ":v2" }
 
-func paced(d *appsv1.Deployment, maxSurge, maxUnavailable int32) *appsv1.Deployment {
-	d.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: new(intstr.FromInt32(maxSurge)), MaxUnavailable: new(intstr.FromInt32(maxUnavailable))}
+func oneUnavailable(d *appsv1.Deployment, maxSurge int32) *appsv1.Deployment {
+	d.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: new(intstr.FromInt32(maxSurge)), MaxUnavailable: new(intstr.FromInt32(1))}
 	return d
 }
 
@@ -64,11 +64,11 @@ func TestRollouts(t *testing.T) {
 		"a surge without room is stuck": {web("2"), objects(f.Deployment("web", 2, cpu("1"), v2)), expect{
 			verdict: "harmful", codes: codes(result.RolloutStuck, result.NoRoom), rows: []string{"1 web-new-1 create pending"},
 		}},
-		"maxUnavailable gets it past": {web("2"), objects(paced(f.Deployment("web", 2, cpu("1"), v2), 0, 1)), expect{verdict: "probably safe"}},
+		"maxUnavailable gets it past": {web("2"), objects(oneUnavailable(f.Deployment("web", 2, cpu("1"), v2), 0)), expect{verdict: "probably safe"}},
 		"Recreate is an outage": {web("2"), objects(f.With(f.Deployment("web", 2, cpu("1"), v2), func(d *appsv1.Deployment) {
 			d.Spec.Strategy.Type = appsv1.RecreateDeploymentStrategyType
 		})), expect{verdict: "disruptive", codes: codes(result.Outage)}},
-		"a rollout ignores budgets": {web("8").Add(f.MinAvailable("web", "2")), objects(paced(f.Deployment("web", 2, cpu("1"), v2), 0, 1)), expect{
+		"a rollout ignores budgets": {web("8").Add(f.MinAvailable("web", "2")), objects(oneUnavailable(f.Deployment("web", 2, cpu("1"), v2), 0)), expect{
 			verdict: "disruptive", codes: codes(result.BelowBudget),
 		}},
 		"scaling down": {web("2"), objects(f.Deployment("web", 1, cpu("1"))), expect{verdict: "safe", rows: []string{"1 web-0 remove gone"}}},

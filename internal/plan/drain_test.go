@@ -320,7 +320,7 @@ func TestDrainNeverSurges(t *testing.T) {
 	byLabel.Spec.Selector.MatchLabels[hash] = "rs"
 	byExpression.Spec.Selector.MatchExpressions = []metav1.LabelSelectorRequirement{{Key: hash, Operator: metav1.LabelSelectorOpExists}}
 	runDrains(t, map[string]drainCase{
-		"with maxSurge 0":              refused(running(paced(cart(), 0, 1)), "its maxSurge is 0"),
+		"with maxSurge 0":              refused(running(oneUnavailable(cart(), 0)), "its maxSurge is 0"),
 		"with a ReadWriteOnce disk":    refused(oneDisk("4", "4").Run(f.Deployment("cart", 1, f.Claim("data")), "n1"), "volume data may be attached to only one node"),
 		"during a pause":               refused(running(f.With(cart(), func(d *appsv1.Deployment) { d.Spec.Paused = true })), "it is paused"),
 		"during a rollout":             refused(twoSets, "in the middle of a rollout"),

@@ -57,7 +57,7 @@ func TestADiskAttachesToOneNode(t *testing.T) {
 		}},
 		"unless it lands beside the old pod": {oneDisk("4", "1").Run(web(1, f.NodeSelector(hostname, "n1")), "n1"), objects(web(1, v2, f.NodeSelector(hostname, "n1"))), expect{verdict: "probably safe"}},
 		"as an affinity makes sure":          {oneDisk("4", "4").Run(web(1), "n1"), objects(web(1, v2, f.Follows("web", hostname))), expect{verdict: "safe"}},
-		"or the old pod goes first":          {oneDisk("1", "4").Run(web(1), "n1"), objects(paced(web(1, v2), 1, 1)), expect{verdict: "disruptive", codes: codes(result.Outage)}},
+		"or the old pod goes first":          {oneDisk("1", "4").Run(web(1), "n1"), objects(oneUnavailable(web(1, v2), 1)), expect{verdict: "disruptive", codes: codes(result.Outage)}},
 		"or the driver attaches nothing":     {oneDisk("1", "4").Add(unattached).Run(web(1), "n1"), objects(web(1, v2)), expect{verdict: "safe"}},
 	})
 	pair := oneDisk("2", "1", "1").Run(web(2), "n1", "n1")

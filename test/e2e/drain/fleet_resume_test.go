@@ -105,7 +105,7 @@ func TestAResumedRollingRunAwaitsTheDaemonsThatWereReady(t *testing.T) {
 			a := s.node("a", "4")
 			s.add(fixture.DaemonSet("logs", startsIn(standin.Never)), fixture.DaemonSet("broken", startsIn(standin.Never)))
 			s.until("both have a pod", func() bool { return len(s.PodsOn(t, a)) == 2 })
-			s.script("logs", standin.StartAnnotation, "0s")
+			s.letStart("logs")
 			s.awaitReady("logs", 1)
 
 			command := []string{"drain", a, "--ignore-daemonsets", "--exec", "true", "--uncordon"}
@@ -125,7 +125,7 @@ func TestAResumedRollingRunAwaitsTheDaemonsThatWereReady(t *testing.T) {
 
 			p = s.Spawn(t, command...)
 			s.wantWaiting(p, s.pods("logs")[0].Name+" to be ready again on "+a)
-			s.script("logs", standin.StartAnnotation, "0s")
+			s.letStart("logs")
 			s.ends(0, p)
 			s.becomes(s.traces)
 		})

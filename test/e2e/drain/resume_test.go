@@ -13,7 +13,6 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/nodestate"
 	"github.com/slackwater-dev/slackwater/internal/source"
 	"github.com/slackwater-dev/slackwater/test/lab/labtest"
-	"github.com/slackwater-dev/slackwater/test/lab/standin"
 )
 
 // halfDrained starts a drain that evicts a pod, and then waits for its replacement.
@@ -39,7 +38,7 @@ func TestResumesAfterAKill(t *testing.T) {
 	// The node is empty already. Only its mark tells that a replacement is owed.
 	p = s.Spawn(t, "drain", a)
 	s.wantWaiting(p, "Deployment/"+s.name+"/web: 0 of 1 pods ready")
-	s.script("web", standin.StartAnnotation, "0s")
+	s.letStart("web")
 	s.ends(0, p)
 	s.run(0, "uncordon", a)
 	s.becomes(s.traces)

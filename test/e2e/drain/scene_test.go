@@ -184,21 +184,21 @@ func (s *scene) kubectl(args ...string) string {
 	return s.Kubectl(s.t, append([]string{"-n", s.name}, args...)...)
 }
 
-// script changes what the stand-in kubelet does with the running pods of an app.
-func (s *scene) script(app, annotation, value string) {
+// letStart has the stand-in kubelet make the present pods of an app Ready.
+func (s *scene) letStart(app string) {
 	s.t.Helper()
 	for _, pod := range s.pods(app) {
-		s.kubectl("annotate", "--overwrite", "pod", pod.Name, annotation+"="+value)
+		s.kubectl("annotate", "--overwrite", "pod", pod.Name, standin.StartAnnotation+"=0s")
 	}
 }
 
-// startByHand starts a Deployment whose later pods are not Ready until script says so.
+// startByHand starts a Deployment whose later pods are not Ready until letStart says so.
 func (s *scene) startByHand(d *appsv1.Deployment) {
 	s.t.Helper()
 	startsIn(standin.Never)(&d.Spec.Template)
 	s.add(d)
 	s.until(d.Name+" has its pods", func() bool { return len(s.pods(d.Name)) == int(*d.Spec.Replicas) })
-	s.script(d.Name, standin.StartAnnotation, "0s")
+	s.letStart(d.Name)
 	s.awaitReady(d.Name, int(*d.Spec.Replicas))
 }
 
