@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/slackwater-dev/slackwater/api/v1alpha1"
+	"github.com/slackwater-dev/slackwater/internal/bell"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/headroom"
 )
@@ -31,20 +32,20 @@ type headrooms struct {
 	config  headroom.Config
 	writer  *headroomWriter
 	metrics *headroomMetrics
-	changed bell
+	changed bell.Bell
 	dryRun  bool
 }
 
 func addHeadrooms(mgr manager.Manager, view *view, opts Options) error {
 	r := &headrooms{
-		view: view, config: opts.Headroom, changed: newBell(), metrics: newHeadroomMetrics(),
+		view: view, config: opts.Headroom, changed: bell.New(), metrics: newHeadroomMetrics(),
 		writer: newHeadroomWriter(mgr.GetClient()), dryRun: opts.DryRun,
 	}
 	r.config.Namespace = opts.Namespace
-	notify := func(any) { r.changed.ring() }
+	notify := func(any) { r.changed.Ring() }
 	updated := func(before, after any) {
 		if bearsOnHeadrooms(before.(cluster.Object), after.(cluster.Object)) {
-			r.changed.ring()
+			r.changed.Ring()
 		}
 	}
 	for _, informer := range view.informers {
@@ -65,7 +66,7 @@ func (r *headrooms) Start(ctx context.Context) error {
 		began := time.Now()
 		wake := r.pass(ctx)
 		sleep(ctx, min(max(2*time.Since(began), leastRest), mostRest))
-		r.changed.wait(ctx, wake)
+		r.changed.Wait(ctx, wake)
 	}
 	return nil
 }

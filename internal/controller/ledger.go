@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/recorder"
 
 	"github.com/slackwater-dev/slackwater/api/v1alpha1"
+	"github.com/slackwater-dev/slackwater/internal/bell"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/ledger"
 	"github.com/slackwater-dev/slackwater/internal/nodestate"
@@ -34,7 +35,7 @@ type bookkeeper struct {
 	view   *view
 	store  *ledgerStore
 	events recorder.EventRecorder
-	wake   bell
+	wake   bell.Bell
 
 	mu sync.Mutex
 	// early holds the nodes and pods until there is a book.
@@ -48,7 +49,7 @@ type bookkeeper struct {
 func newBookkeeper(mgr manager.Manager, view *view, opts Options) *bookkeeper {
 	zeroCounters()
 	return &bookkeeper{
-		Options: opts, log: mgr.GetLogger(), view: view, events: mgr.GetEventRecorder(respond.Author), wake: newBell(),
+		Options: opts, log: mgr.GetLogger(), view: view, events: mgr.GetEventRecorder(respond.Author), wake: bell.New(),
 		store: &ledgerStore{Options: opts, client: mgr.GetClient(), reader: mgr.GetAPIReader(), unwritten: map[string]*v1alpha1.NodeDisruption{}},
 		early: map[types.UID]cluster.Object{},
 	}
@@ -80,7 +81,7 @@ func (r *bookkeeper) Start(ctx context.Context) error {
 		}
 		failing = err != nil
 		sleep(ctx, batch)
-		r.wake.wait(ctx, sooner(wakeAt, again))
+		r.wake.Wait(ctx, sooner(wakeAt, again))
 	}
 	return nil
 }
@@ -141,7 +142,7 @@ func (r *bookkeeper) note(o any, deleted bool) {
 		r.checkSilence(o.(*corev1.Node))
 	}
 	if news {
-		r.wake.ring()
+		r.wake.Ring()
 	}
 }
 
@@ -150,7 +151,7 @@ func (r *bookkeeper) notices(due map[string]nodestate.Notice) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !maps.Equal(r.due, due) {
-		defer r.wake.ring()
+		defer r.wake.Ring()
 	}
 	if r.due = due; r.book != nil {
 		r.book.Notices(due, r.DryRun, time.Now())

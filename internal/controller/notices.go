@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/recorder"
 
+	"github.com/slackwater-dev/slackwater/internal/bell"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/drain"
 	"github.com/slackwater-dev/slackwater/internal/nodestate"
@@ -31,7 +32,7 @@ type responder struct {
 	events  recorder.EventRecorder
 	drainer drain.Drainer
 	ledger  *bookkeeper
-	wake    bell
+	wake    bell.Bell
 
 	last respond.Decision
 	// work holds what was last begun on each node.
@@ -42,7 +43,7 @@ func addNotices(mgr manager.Manager, view *view, opts Options) error {
 	ledger := newBookkeeper(mgr, view, opts)
 	r := &responder{
 		Options: opts, log: mgr.GetLogger(), view: view, client: mgr.GetClient(), reader: mgr.GetAPIReader(),
-		events: mgr.GetEventRecorder(respond.Author), ledger: ledger, wake: newBell(), work: map[string]*work{},
+		events: mgr.GetEventRecorder(respond.Author), ledger: ledger, wake: bell.New(), work: map[string]*work{},
 	}
 	r.drainer = drain.Drainer{
 		Config: mgr.GetConfig(), Observe: r.observe,
@@ -51,7 +52,7 @@ func addNotices(mgr manager.Manager, view *view, opts Options) error {
 	ring := func(nodes ...any) {
 		for _, node := range nodes {
 			if node, ok := node.(*corev1.Node); !ok || respond.Concerns(node) {
-				r.wake.ring()
+				r.wake.Ring()
 			}
 		}
 	}
@@ -80,7 +81,7 @@ func (r *responder) Start(ctx context.Context) error {
 		wakeAt := r.act(ctx, decision)
 		r.report(decision)
 		r.last = decision
-		r.wake.wait(ctx, wakeAt)
+		r.wake.Wait(ctx, wakeAt)
 	}
 	return nil
 }

@@ -140,7 +140,7 @@ func (r *responder) begin(ctx context.Context, group []*respond.Case) {
 		r.work[c.Node.Name], nodes = w, append(nodes, c.Node.Name)
 	}
 	go func() {
-		defer r.wake.ring()
+		defer r.wake.Ring()
 		defer close(j.done)
 		defer cancel()
 		j.err = r.do(ctx, group)

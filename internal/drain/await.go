@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/slackwater-dev/slackwater/internal/bell"
 )
 
 const (
@@ -17,18 +19,6 @@ const (
 	remindEvery = 30 * time.Second
 	maxReminded = 10
 )
-
-// bell wakes one loop. Rings that come while it is busy count as one.
-type bell chan struct{}
-
-func newBell() bell { return make(bell, 1) }
-
-func (b bell) ring() {
-	select {
-	case b <- struct{}{}:
-	default:
-	}
-}
 
 // reminder tells the observer what a run is waiting for.
 type reminder struct {
@@ -63,7 +53,7 @@ func (r *reminder) update(summary string, waits []string) {
 }
 
 // await calls check whenever something changes, until it lists nothing to wait for.
-func (s *session) await(ctx context.Context, changed bell, check func() (waits []string, err error)) error {
+func (s *session) await(ctx context.Context, changed bell.Bell, check func() (waits []string, err error)) error {
 	for reminder := s.newReminder(); ; {
 		waits, err := check()
 		if err != nil || len(waits) == 0 {

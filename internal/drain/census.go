@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/slackwater-dev/slackwater/internal/bell"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/ref"
 )
@@ -28,7 +29,7 @@ type roster struct {
 	pods   map[ref.Object][]*corev1.Pod
 }
 
-func (s *session) newCensus(ctx context.Context, snapshot *cluster.Snapshot, changed bell) *census {
+func (s *session) newCensus(ctx context.Context, snapshot *cluster.Snapshot, changed bell.Bell) *census {
 	start := func(kind, namespace string) *mirror {
 		apps, core, all := s.client.AppsV1(), s.client.CoreV1(), metav1.ListOptions{}
 		switch kind {

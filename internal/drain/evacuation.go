@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/slackwater-dev/slackwater/internal/bell"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/order"
 	"github.com/slackwater-dev/slackwater/internal/ref"
@@ -24,7 +25,7 @@ type evacuation struct {
 	wave
 	policy order.Policy
 
-	changed bell
+	changed bell.Bell
 	mailbox sync.Mutex
 	posted  []func()
 	// helpers counts the goroutines that may still post.
@@ -57,7 +58,7 @@ type evacuation struct {
 
 func newEvacuation(w wave) *evacuation {
 	return &evacuation{
-		wave: w, policy: w.Policy, changed: newBell(),
+		wave: w, policy: w.Policy, changed: bell.New(),
 		snapshot: cluster.New(cluster.Reading{}), leavers: map[types.UID]*leaver{},
 	}
 }
@@ -67,7 +68,7 @@ func (e *evacuation) post(do func()) {
 	e.mailbox.Lock()
 	defer e.mailbox.Unlock()
 	e.posted = append(e.posted, do)
-	e.changed.ring()
+	e.changed.Ring()
 }
 
 func (e *evacuation) readPosts() {

@@ -12,6 +12,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/slackwater-dev/slackwater/internal/bell"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/nodestate"
 )
@@ -109,7 +110,7 @@ func (w wave) runHook(ctx context.Context, t *target) error {
 func (w wave) awaitReturn(ctx context.Context, t *target) error {
 	ctx, cancel := w.limited(ctx)
 	defer cancel()
-	changed := newBell()
+	changed := bell.New()
 	nodes := follow(ctx, w.client.CoreV1().Nodes(), named(t.name), changed)
 	silence := func(node *corev1.Node) string {
 		if boot := node.Status.NodeInfo.BootID; boot == t.now().mark.BootID || boot == "" {
@@ -142,7 +143,7 @@ func (w wave) awaitReturn(ctx context.Context, t *target) error {
 }
 
 // leaseSilence compares the Lease with its first sight of it, and so trusts no clock.
-func (w wave) leaseSilence(ctx context.Context, name string, changed bell) func(*corev1.Node) string {
+func (w wave) leaseSilence(ctx context.Context, name string, changed bell.Bell) func(*corev1.Node) string {
 	leases := follow(ctx, w.client.CoordinationV1().Leases(corev1.NamespaceNodeLease), named(name), changed)
 	var first *coordinationv1.Lease
 	return func(*corev1.Node) string {

@@ -16,6 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/slackwater-dev/slackwater/internal/bell"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/nodestate"
 	"github.com/slackwater-dev/slackwater/internal/placeholder"
@@ -118,7 +119,7 @@ func (w wave) dropEarlierPlaceholders(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	changed, since := newBell(), w.clock.Now()
+	changed, since := bell.New(), w.clock.Now()
 	placeholders := follow(ctx, w.client.CoreV1().Pods(metav1.NamespaceAll), anyPlaceholder, changed)
 	return w.await(ctx, changed, func() ([]string, error) {
 		listed, left := placeholders.listed.Load(), byJob(placeholders)

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/slackwater-dev/slackwater/internal/bell"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/nodestate"
 	"github.com/slackwater-dev/slackwater/internal/placeholder"
@@ -95,7 +96,7 @@ func (w wave) placeholderJobs(b *briefing) (map[ref.Object]*batchv1.Job, error) 
 func (w wave) awaitRoom(ctx context.Context, reserved map[ref.Object]string) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	changed, since := newBell(), w.clock.Now()
+	changed, since := bell.New(), w.clock.Now()
 	placeholders := follow(ctx, w.client.CoreV1().Pods(w.Reserve.Namespace), anyPlaceholder, changed)
 	return w.await(ctx, changed, func() (waits []string, _ error) {
 		ofJob := byJob(placeholders)

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/slackwater-dev/slackwater/internal/bell"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/nodestate"
 	"github.com/slackwater-dev/slackwater/internal/ref"
@@ -63,7 +64,7 @@ func (r *run) awaitEarlierRecovery(ctx context.Context) error {
 func (r *run) awaitHealth(ctx context.Context, snapshot *cluster.Snapshot, goals map[ref.Object]*goal, daemons map[string][]string) error {
 	ctx, cancel := r.limited(ctx)
 	defer cancel()
-	changed := newBell()
+	changed := bell.New()
 	census := r.newCensus(ctx, snapshot, changed)
 	var mirrors []*mirror
 	var hosts []host

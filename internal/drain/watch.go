@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/slackwater-dev/slackwater/internal/bell"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/source"
 )
@@ -21,7 +22,7 @@ import (
 // and it is back within seconds of an outage.
 type mirror struct {
 	cache.Store
-	changed bell
+	changed bell.Bell
 	listed  atomic.Bool
 	// version counts changes.
 	version atomic.Int64
@@ -35,7 +36,7 @@ type listWatcher[L runtime.Object] interface {
 }
 
 // follow mirrors the objects that scope selects, until ctx ends.
-func follow[L runtime.Object](ctx context.Context, client listWatcher[L], scope metav1.ListOptions, changed bell) *mirror {
+func follow[L runtime.Object](ctx context.Context, client listWatcher[L], scope metav1.ListOptions, changed bell.Bell) *mirror {
 	m := &mirror{Store: cache.NewStore(cache.MetaNamespaceKeyFunc, cache.WithTransformer(source.Reduce)), changed: changed}
 	reflector := cache.NewReflectorWithOptions(plainLists{&cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
@@ -73,7 +74,7 @@ func boundTo(node string) metav1.ListOptions {
 
 func (m *mirror) touch() {
 	m.version.Add(1)
-	m.changed.ring()
+	m.changed.Ring()
 }
 
 func (m *mirror) Add(object any) error {

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/slackwater-dev/slackwater/internal/bell"
 	"github.com/slackwater-dev/slackwater/internal/nodestate"
 	"github.com/slackwater-dev/slackwater/internal/words"
 )
@@ -206,8 +207,8 @@ func (w wave) leaveBalancers(ctx context.Context) error {
 		return err
 	}
 	w.say(Info, "", "took %s out of external load balancers, which get %s to notice", words.List(names(w.nodes)), w.BalancerWait)
-	until, due := w.clock.Now().Add(w.BalancerWait), newBell()
-	defer time.AfterFunc(w.BalancerWait, due.ring).Stop()
+	until, due := w.clock.Now().Add(w.BalancerWait), bell.New()
+	defer time.AfterFunc(w.BalancerWait, due.Ring).Stop()
 	return w.await(ctx, due, func() ([]string, error) {
 		if left := until.Sub(w.clock.Now()); left > 0 {
 			return []string{fmt.Sprintf("load balancers, another %s", left.Round(time.Second))}, nil
