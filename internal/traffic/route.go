@@ -2,7 +2,6 @@ package traffic
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,53 +55,34 @@ func (r Route) Probe(pod *corev1.Pod) *Check {
 
 // Routes are all of a cluster's routes.
 type Routes struct {
-	All []Route
-	// byLabel files each route under its selector's rarest label, so that a pod
-	// is matched against a few Services and not thousands.
-	byLabel map[label][]int
+	All   []Route
+	index cluster.SelectorIndex[Route]
 }
-
-type label struct{ namespace, key, value string }
 
 // RoutesOf finds the balancers that a snapshot's Ingresses and Services ask for.
 func RoutesOf(snapshot *cluster.Snapshot) *Routes {
-	r := &Routes{byLabel: map[label][]int{}}
+	var all []Route
 	for _, ingress := range snapshot.Ingresses {
-		r.All = append(r.All, ingressRoutes(snapshot, ingress)...)
+		all = append(all, ingressRoutes(snapshot, ingress)...)
 	}
-	sharing := map[label]int{}
 	for _, service := range snapshot.Services {
-		r.All = append(r.All, serviceRoutes(service)...)
-		for key, value := range service.Spec.Selector {
-			sharing[label{service.Namespace, key, value}]++
+		all = append(all, serviceRoutes(service)...)
+	}
+	var selectors []cluster.Selector[Route]
+	for _, route := range all {
+		if s := route.Service; s != nil && len(s.Spec.Selector) > 0 {
+			selectors = append(selectors, cluster.Selector[Route]{Owner: route, Namespace: s.Namespace, Labels: labels.SelectorFromValidatedSet(s.Spec.Selector)})
 		}
 	}
-	for i, route := range r.All {
-		if route.Service == nil || len(route.Service.Spec.Selector) == 0 {
-			continue
-		}
-		selector := route.Service.Spec.Selector
-		of := func(key string) label { return label{route.Service.Namespace, key, selector[key]} }
-		rarest := of(slices.MinFunc(slices.Collect(maps.Keys(selector)), func(a, b string) int { return sharing[of(a)] - sharing[of(b)] }))
-		r.byLabel[rarest] = append(r.byLabel[rarest], i)
-	}
-	return r
+	return &Routes{All: all, index: cluster.IndexSelectors(selectors)}
 }
 
 // To returns the routes that reach a pod, in a fixed order.
 func (r *Routes) To(pod *corev1.Pod) []Route {
-	var candidates []int
-	for key, value := range pod.Labels {
-		candidates = append(candidates, r.byLabel[label{pod.Namespace, key, value}]...)
-	}
-	slices.Sort(candidates)
-	var routes []Route
-	for _, i := range candidates {
-		if route := r.All[i]; labels.ValidatedSetSelector(route.Service.Spec.Selector).Matches(labels.Set(pod.Labels)) {
-			if route.Assumed && gatedByBalancer(pod) {
-				route.Path, route.Assumed, route.ThroughPods = Pod, false, false
-			}
-			routes = append(routes, route)
+	routes := r.index.Selecting(pod)
+	for i := range routes {
+		if route := &routes[i]; route.Assumed && gatedByBalancer(pod) {
+			route.Path, route.Assumed, route.ThroughPods = Pod, false, false
 		}
 	}
 	return routes

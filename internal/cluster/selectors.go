@@ -1,0 +1,71 @@
+package cluster
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+)
+
+// Selector ties something, such as a budget, to the pods that it selects.
+type Selector[T any] struct {
+	Owner     T
+	Namespace string
+	Labels    labels.Selector
+}
+
+// SelectorIndex files each selector under the rarest label that it requires,
+// so that a pod is matched against a few selectors and not thousands.
+type SelectorIndex[T any] struct {
+	all     []Selector[T]
+	byLabel map[label][]int
+}
+
+// A label with no key stands for its whole namespace.
+type label struct{ namespace, key, value string }
+
+// IndexSelectors keeps the slice.
+func IndexSelectors[T any](selectors []Selector[T]) SelectorIndex[T] {
+	required, sharing := make([][]label, len(selectors)), map[label]int{}
+	for i, s := range selectors {
+		required[i] = requiredLabels(s.Namespace, s.Labels)
+		for _, l := range required[i] {
+			sharing[l]++
+		}
+	}
+	index := SelectorIndex[T]{all: selectors, byLabel: map[label][]int{}}
+	for i, s := range selectors {
+		rarest := label{namespace: s.Namespace}
+		if len(required[i]) > 0 {
+			rarest = slices.MinFunc(required[i], func(a, b label) int { return sharing[a] - sharing[b] })
+		}
+		index.byLabel[rarest] = append(index.byLabel[rarest], i)
+	}
+	return index
+}
+
+func requiredLabels(namespace string, selector labels.Selector) (required []label) {
+	requirements, _ := selector.Requirements()
+	for _, r := range requirements {
+		if r.Operator() == selection.Equals {
+			required = append(required, label{namespace, r.Key(), r.ValuesUnsorted()[0]})
+		}
+	}
+	return required
+}
+
+// Selecting returns the owners of the selectors that match the pod, in the order they were given.
+func (x SelectorIndex[T]) Selecting(pod *corev1.Pod) (owners []T) {
+	candidates := slices.Clone(x.byLabel[label{namespace: pod.Namespace}])
+	for key, value := range pod.Labels {
+		candidates = append(candidates, x.byLabel[label{pod.Namespace, key, value}]...)
+	}
+	slices.Sort(candidates)
+	for _, i := range slices.Compact(candidates) {
+		if s := x.all[i]; s.Labels.Matches(labels.Set(pod.Labels)) {
+			owners = append(owners, s.Owner)
+		}
+	}
+	return owners
+}
