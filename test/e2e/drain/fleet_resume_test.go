@@ -63,6 +63,12 @@ func TestAResumeSkipsDrainedNodesWithoutAHook(t *testing.T) {
 		t.Errorf("it waited for the balancers of %s again: %s", b, r)
 	}
 	s.wantEmpty(a)
+
+	plugin := s.Command(t, labtest.Binary(t), command...)
+	plugin.Args[0] = "kubectl-slackwater"
+	if output, err := plugin.CombinedOutput(); err != nil || strings.Count(string(output), "was finished by the run of") != 2 {
+		t.Errorf("the plugin did not skip both nodes: %v\n%s", err, output)
+	}
 }
 
 func TestAFleetEndsByLookingAtItsEarlierNodes(t *testing.T) {
