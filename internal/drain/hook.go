@@ -39,7 +39,8 @@ func (h *Hook) run(ctx context.Context, node string) error {
 	cmd := exec.CommandContext(ctx, "sh", "-c", h.Command)
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	if runtime.GOOS == "windows" {
-		cmd = exec.CommandContext(ctx, "powershell", "-NoProfile", "-Command", h.Command)
+		// PowerShell keeps the environment apart from its variables, and would run the command with no node.
+		cmd = exec.CommandContext(ctx, "powershell", "-NoProfile", "-Command", "$SLACKWATER_NODE = $env:SLACKWATER_NODE; "+h.Command)
 	}
 	cmd.Env, cmd.WaitDelay = append(os.Environ(), "SLACKWATER_NODE="+node), hookStopTime
 	if h.Output != nil {
