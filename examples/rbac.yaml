@@ -27,7 +27,7 @@ rules:
 - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
 - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [watch]}
 # To wait for replacements, and for volumes to detach.
-- {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [watch]}
+- {apiGroups: [apps], resources: [deployments, replicasets, statefulsets, daemonsets], verbs: [watch]}
 - {apiGroups: [""], resources: [replicationcontrollers], verbs: [watch]}
 - {apiGroups: [storage.k8s.io], resources: [volumeattachments], verbs: [watch]}
 # To say on the Node who drained it. A drain works without.
