@@ -57,7 +57,8 @@ findings, sizing and restarts. It has no script and loads nothing, so it can be 
 		if err := checkEarlier(options.Since, snapshot); err != nil {
 			return err
 		}
-		page, err := report.Build(cmd.Context(), snapshot, options)
+		SpareMemory(SweepGCPercent)
+		page, err := abandonable(cmd.Context(), func() (*report.Report, error) { return report.Build(cmd.Context(), snapshot, options) })
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"sync"
 	"time"
@@ -10,10 +11,14 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/render"
 )
 
-// await runs work that changes nothing, and shows if it is slow. At Ctrl-C it
-// returns at once, and leaves the work to end with the process.
-func await[T any](cmd *cobra.Command, doing string, work func() (T, error)) (none T, _ error) {
+// await runs work that changes nothing, and shows if it is slow.
+func await[T any](cmd *cobra.Command, doing string, work func() (T, error)) (T, error) {
 	defer showIfSlow(cmd, doing)()
+	return abandonable(cmd.Context(), work)
+}
+
+// abandonable returns at once at Ctrl-C, and leaves the work to end with the process.
+func abandonable[T any](ctx context.Context, work func() (T, error)) (none T, _ error) {
 	var answer T
 	done := make(chan error, 1)
 	go func() {
@@ -24,8 +29,8 @@ func await[T any](cmd *cobra.Command, doing string, work func() (T, error)) (non
 	select {
 	case err := <-done:
 		return answer, err
-	case <-cmd.Context().Done():
-		return none, cmd.Context().Err()
+	case <-ctx.Done():
+		return none, ctx.Err()
 	}
 }
 
