@@ -30,6 +30,7 @@ Exit codes: 0 drained, 1 refused with nothing changed, 2 could not run, 3 unfini
 	kube, choice, flags := addKubeFlags(cmd), addNodeChoice(cmd), addDrainFlags(cmd)
 	planning := &planFlags{&clusterFlags{kubeFlags: kube}, &manifestFlags{}, addSchedulerFlag(cmd), addThresholdFlags(cmd), addOutputFlag(cmd)}
 	refuseFiles(cmd)
+	showChunkSize(cmd)
 	cmd.ValidArgsFunction = kube.completeNodes
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if flags.dryRun.word != "none" {

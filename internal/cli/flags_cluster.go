@@ -25,6 +25,7 @@ func addClusterFlags(cmd *cobra.Command) *clusterFlags {
 	f := &clusterFlags{kubeFlags: addKubeFlags(cmd)}
 	cmd.Flags().StringArrayVar(&f.from, "from", nil,
 		"Read the cluster from this `PATH` (file, folder, or - for standard input) and open no connection; repeatable")
+	showChunkSize(cmd)
 	cmd.SetFlagErrorFunc(explainKubectlFlag)
 	return f
 }

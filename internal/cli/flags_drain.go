@@ -51,13 +51,13 @@ func addDrainFlags(cmd *cobra.Command) *drainFlags {
 	flags.IntVar(&f.gracePeriod, "grace-period", -1, "`SECONDS` that each pod gets to stop; if negative, its own period")
 	flags.IntVar(&f.skipWaitForDelete, "skip-wait-for-delete-timeout", 0, "Ignore pods that should have been gone for so many `SECONDS`")
 	flags.BoolVar(&f.disableEviction, "disable-eviction", false, "Delete pods rather than evict them, which ignores their budgets")
-	flags.DurationVar(&f.timeout, "timeout", 0, "Give up if a node's drain, gate or reboot takes longer; 0 waits for ever")
+	flags.DurationVar(&f.timeout, "timeout", 0, "Give up if a node's drain, gate, reboot or recovery takes longer; 0 waits for ever")
 	f.dryRun = addWordFlag(cmd, "dry-run", "Only plan; server also asks for one dry-run eviction a pod", "none", "client", "server")
 	flags.Lookup("dry-run").NoOptDefVal = "client"
 	f.until = addWordFlag(cmd, "until", "Finish when replacements are Ready, or as soon as the node is empty", "ready", "empty")
 	f.order = addWordFlag(cmd, "order", "Evict the lowest priority first, or all at once", "priority", "none")
 
-	flags.BoolVar(&f.surge, "surge", false, "Start a Deployment pod's replacement first, and evict when it is Ready")
+	flags.BoolVar(&f.surge, "surge", false, "Start a Deployment pod's replacement first, and evict when it is Available")
 	flags.BoolVar(&f.reserve, "reserve", false, "Where room is short, first ask the node autoscaler for it with placeholders")
 	flags.StringVar(&f.placeholders.Namespace, "reserve-namespace", metav1.NamespaceDefault, "The `NAMESPACE` of the placeholders, best one without a quota")
 	flags.StringVar(&f.placeholders.Image, "reserve-image", placeholder.DefaultImage, "The pause `IMAGE` that the placeholders run")

@@ -33,10 +33,14 @@ func addKubeFlags(cmd *cobra.Command) *kubeFlags {
 	flags.Lookup("kubeconfig").Usage = "Path to the kubeconfig file; every flag of 'kubectl options' for connecting works too"
 	flags.Lookup("namespace").Usage = "Namespace of names and manifests that state none; the whole cluster is always read"
 	flags.Int64Var(&f.chunkSize, "chunk-size", source.DefaultChunkSize, "List this many objects at a time; 0 lists all at once")
+	flags.Lookup("chunk-size").Hidden = true // until showChunkSize
 	cmd.Flags().AddFlagSet(flags)
 	completeFlag(cmd, "context", f.completeContexts)
 	return f
 }
+
+// showChunkSize is for the commands that take a snapshot. The others accept the flag, and have no use for it.
+func showChunkSize(cmd *cobra.Command) { cmd.Flags().Lookup("chunk-size").Hidden = false }
 
 // describeNamespace says what -n means to this command.
 func describeNamespace(cmd *cobra.Command, usage string) {
