@@ -56,6 +56,9 @@ const (
 	Overlap
 )
 
+// Refuses reports whether the pod is not evicted.
+func (a Answer) Refuses() bool { return a == Held || a == Overlap }
+
 // Ask returns what evicting the pod would be told, given the budgets that
 // select it and how many evictions the first has accepted since it was counted.
 func Ask(pod *corev1.Pod, covering []*Budget, spent int) Answer {

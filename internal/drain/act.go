@@ -52,15 +52,18 @@ func (e *evacuation) act(ctx context.Context, open bool, now time.Time) time.Tim
 	return wake
 }
 
-// currentBudgets leaves out other namespaces', of which there may be thousands.
+// reportedBudgets leaves out other namespaces', of which there may be thousands. Helpers may call it too.
+func (e *evacuation) reportedBudgets(namespaces map[string]bool) *budget.Set {
+	all, _ := contents[*policyv1.PodDisruptionBudget](e.budgets) // Without them, the server still enforces them.
+	return budget.Reported(slices.DeleteFunc(all, func(b *policyv1.PodDisruptionBudget) bool { return !namespaces[b.Namespace] }))
+}
+
 func (e *evacuation) currentBudgets() *budget.Set {
 	namespaces := map[string]bool{}
 	for _, l := range e.leavers {
 		namespaces[l.Pod.Namespace] = true
 	}
-	all, _ := contents[*policyv1.PodDisruptionBudget](e.budgets) // Without them, the server still enforces them.
-	all = slices.DeleteFunc(all, func(b *policyv1.PodDisruptionBudget) bool { return !namespaces[b.Namespace] })
-	budgets := budget.Reported(all)
+	budgets := e.reportedBudgets(namespaces)
 	// A check reads every pod of a namespace, so it is made only where a budget still has a pod to let go.
 	checked := map[string]bool{}
 	for _, l := range e.leavers {

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 
+	"github.com/slackwater-dev/slackwater/internal/budget"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/order"
 	"github.com/slackwater-dev/slackwater/internal/ref"
@@ -58,7 +59,7 @@ func (e *evacuation) signal(ctx context.Context, l *leaver, a attempt, nextDue t
 			timeout = min(timeout, max(lastMomentTimeout, due.Sub(a.at)))
 		}
 	}
-	unsure := l.unsure
+	unsure, onNode := l.unsure, l.site.pods
 	e.send(ctx, l, func(ctx context.Context) func() {
 		// An eviction that meets a namesake is refused, but only after it has spent the budget.
 		if unsure != nil && !a.Due && e.isGoing(ctx, a.Pod) {
@@ -67,8 +68,12 @@ func (e *evacuation) signal(ctx context.Context, l *leaver, a attempt, nextDue t
 		var err error
 		if a.Method == order.Evict {
 			err = e.evict(ctx, a.Pod, pinned(a.Pod, a.Grace), timeout)
-			if err != nil && a.Due && !policy.KeepBudgets && !missing(err) {
-				a.Method, a.OverridesBudget = order.Delete, refusedByBudget(err)
+			switch {
+			case err == nil, !a.Due, policy.KeepBudgets, missing(err):
+			case unanswered(err) && showsGoing(onNode, a.Pod):
+				err = nil
+			default:
+				a = e.escalate(a, err)
 			}
 		}
 		if a.Method == order.Delete {
@@ -78,12 +83,34 @@ func (e *evacuation) signal(ctx context.Context, l *leaver, a attempt, nextDue t
 	})
 }
 
+// escalate turns a failed eviction into a deletion. The watch may have shown the
+// pod's budget only since, and a server that is too slow to answer does not name it.
+func (e *evacuation) escalate(a attempt, err error) attempt {
+	a.Method, a.OverridesBudget = order.Delete, refusedByBudget(err)
+	if a.budget.IsZero() {
+		covering := e.reportedBudgets(map[string]bool{a.Pod.Namespace: true}).Covering(a.Pod)
+		a.budget = firstOf(covering)
+		a.OverridesBudget = a.OverridesBudget || budget.Ask(a.Pod, covering, 0).Refuses()
+	}
+	return a
+}
+
+// showsGoing is isGoing without a request, for when there is no time for one.
+func showsGoing(pods *mirror, pod *corev1.Pod) bool {
+	object, _, _ := pods.Get(pod) // A store in memory does not fail.
+	now, exists := object.(*corev1.Pod)
+	return !exists || going(pod, now)
+}
+
 func (s *session) isGoing(ctx context.Context, pod *corev1.Pod) bool {
 	ctx, cancel := context.WithTimeout(ctx, lastMomentTimeout)
 	defer cancel()
 	now, err := s.client.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{})
-	return apierrors.IsNotFound(err) || err == nil && (now.UID != pod.UID || cluster.Terminating(now))
+	return apierrors.IsNotFound(err) || err == nil && going(pod, now)
 }
+
+// going judges a pod by the one that has its name now.
+func going(pod, now *corev1.Pod) bool { return now.UID != pod.UID || cluster.Terminating(now) }
 
 // pinned makes sure that a namesake of the pod is not hit.
 func pinned(pod *corev1.Pod, grace time.Duration) metav1.DeleteOptions {
@@ -126,6 +153,11 @@ func refusedByBudget(err error) bool {
 	return apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause) || strings.Contains(err.Error(), "more than one PodDisruptionBudget")
 }
 
+// unanswered reports whether an eviction may have taken effect despite the error.
+func unanswered(err error) bool {
+	return (transient(err) || apierrors.IsConflict(err)) && !refusedByBudget(err) && !deniedByAdmission(err)
+}
+
 func (e *evacuation) noteAnswer(l *leaver, a attempt, err error) {
 	if err == nil {
 		e.noteSignalled(l, a)
@@ -145,7 +177,7 @@ func (e *evacuation) noteAnswer(l *leaver, a attempt, err error) {
 		}
 	case refusedByBudget(err):
 		l.unsure = nil
-	case transient(err), apierrors.IsConflict(err):
+	case unanswered(err):
 		l.unsure = &a
 	case !e.hurried():
 		e.fail(fmt.Errorf("removing %s: %w", l.Pod, err))

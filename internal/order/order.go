@@ -185,7 +185,7 @@ func (r *round) signal(pod Pod, due bool) bool {
 		only = covering[0]
 	}
 	answer := budget.Ask(pod.Pod, covering, r.spent[only])
-	refused := answer == budget.Held || answer == budget.Overlap
+	refused := answer.Refuses()
 	if refused && !r.DisableEviction && (!due || r.KeepBudgets) {
 		return false
 	}

@@ -3,10 +3,13 @@ package drain_test
 import (
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"k8s.io/client-go/rest"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/drain"
@@ -65,6 +68,57 @@ func TestDeadlineOvertakesEverythingElse(t *testing.T) {
 	}
 	if len(done.Pods) != 2 || done.Pods[0].How != result.Deleted || done.Pods[0].OverrodeBudget {
 		t.Errorf("got %+v", done.Pods)
+	}
+}
+
+// overloaded shows the budgets only once an eviction has been sent, and answers no eviction in time.
+// It passes on those of the pods that start with granted.
+type overloaded struct {
+	http.RoundTripper
+	granted  string
+	evicting context.Context
+	evict    context.CancelFunc
+}
+
+func (o overloaded) RoundTrip(r *http.Request) (*http.Response, error) {
+	switch {
+	case strings.HasSuffix(r.URL.Path, "/poddisruptionbudgets"):
+		select {
+		case <-o.evicting.Done():
+		case <-r.Context().Done():
+		}
+	case strings.HasSuffix(r.URL.Path, "/eviction"):
+		o.evict()
+		if strings.Contains(r.URL.Path, "/pods/"+o.granted) {
+			if response, err := o.RoundTripper.RoundTrip(r.WithContext(context.WithoutCancel(r.Context()))); err == nil {
+				_ = response.Body.Close()
+			}
+		}
+		time.Sleep(5 * time.Second) // The watches catch up meanwhile, on a busy machine too.
+		return nil, context.DeadlineExceeded
+	}
+	return o.RoundTripper.RoundTrip(r)
+}
+
+func TestDeadlineReportsAnOverrideThatTheServerWasTooSlowToRefuse(t *testing.T) {
+	s := newQuietScene(t)
+	a, _ := s.pair(
+		fixture.Deployment("db", 1, fixture.Grace(300)), fixture.MinAvailable("db", "1"),
+		fixture.Deployment("web", 1, fixture.Grace(300)), fixture.MaxUnavailable("web", "1"))
+	evicting, evict := context.WithCancel(t.Context())
+	defer evict()
+	config := rest.CopyConfig(s.Config)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return overloaded{next, "web", evicting, evict} })
+
+	done, err := drain.Drainer{Config: config}.Run(t.Context(), drain.Request{
+		Nodes: []string{a}, Policy: order.Policy{Deadline: time.Now().Add(time.Minute)}, Timeout: labtest.Patience,
+	})
+	labtest.Must(t, err)
+	if db := done.Pods[0]; db.How != result.Deleted || !db.OverrodeBudget || db.Budget.Name != "db" {
+		t.Errorf("want db deleted against its budget: %+v", db)
+	}
+	if web := done.Pods[1]; web.How != result.Evicted || web.OverrodeBudget {
+		t.Errorf("want web evicted within its budget: %+v", web)
 	}
 }
 
