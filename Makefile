@@ -33,8 +33,10 @@ generated:
 	before=$$(state) && $(MAKE) generate && [ "$$before" = "$$(state)" ] || \
 		{ echo "Generated files were out of date, or generating failed: see git diff." >&2; exit 1; }
 
+# The program that the tests start gets the detector too, which doubles the memory that one of them limits.
 race:
-	go test -race -timeout 60m ./...
+	go build -race -o bin/slackwater-race ./cmd/slackwater
+	SLACKWATER_BIN=$(CURDIR)/bin/slackwater-race go test -race -timeout 60m -skip TestAgentAndRights/the_agent_is_small ./...
 
 image:
 	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -buildvcs=true -ldflags '-s -w' -o dist/image/slackwater ./cmd/slackwater

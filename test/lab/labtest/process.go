@@ -93,7 +93,7 @@ type Process struct {
 }
 
 // Spawn starts cmd and collects its output. It is killed when the test ends, and its output logged
-// if the test failed.
+// if the test failed. A data race that it reports fails the test.
 func Spawn(t testing.TB, cmd *exec.Cmd) *Process {
 	t.Helper()
 	// A shell starts background jobs with SIGINT ignored. Children inherit that, but not a handler.
@@ -108,6 +108,10 @@ func Spawn(t testing.TB, cmd *exec.Cmd) *Process {
 	t.Cleanup(func() {
 		running := !p.Exited()
 		p.Kill()
+		// A program that is killed, or meant to fail, cannot report a race by its exit code.
+		if strings.Contains(p.Stderr(), "WARNING: DATA RACE") {
+			t.Errorf("%s has a data race:\n%s", cmd, p.Stderr())
+		}
 		if running && t.Failed() {
 			t.Logf("%s was still running: %s", cmd, p.result())
 		}
