@@ -31,6 +31,8 @@ type evacuation struct {
 	// helpers counts the goroutines that may still post.
 	helpers  sync.WaitGroup
 	inFlight int
+	// hungAt is when an eviction at a pod's last moment last timed out.
+	hungAt time.Time
 
 	sites        []*site
 	budgets      *mirror

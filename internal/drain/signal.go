@@ -1,9 +1,12 @@
 package drain
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -53,8 +56,13 @@ func (e *evacuation) send(ctx context.Context, l *leaver, request func(context.C
 func (e *evacuation) signal(ctx context.Context, l *leaver, a attempt, nextDue time.Time) {
 	e.moves.note(l.pod)
 	l.triedDue = a.Due
-	policy, timeout := e.policy, requestTimeout
-	for _, due := range []time.Time{nextDue, policy.SignalBy(l.pod)} {
+	mustGo := a.Due && !e.policy.KeepBudgets
+	// Each eviction that hangs holds a slot, and makes the pods behind it late.
+	if mustGo && a.at.Sub(e.hungAt) < order.Margin {
+		a.Method = order.Delete
+	}
+	timeout := requestTimeout
+	for _, due := range []time.Time{nextDue, e.policy.SignalBy(l.pod)} {
 		if !due.IsZero() {
 			timeout = min(timeout, max(lastMomentTimeout, due.Sub(a.at)))
 		}
@@ -68,30 +76,38 @@ func (e *evacuation) signal(ctx context.Context, l *leaver, a attempt, nextDue t
 		var err error
 		if a.Method == order.Evict {
 			err = e.evict(ctx, a.Pod, pinned(a.Pod, a.Grace), timeout)
-			switch {
-			case err == nil, !a.Due, policy.KeepBudgets, missing(err):
-			case unanswered(err) && showsGoing(onNode, a.Pod):
-				err = nil
-			default:
+			if err != nil && mustGo && !missing(err) {
+				if errors.Is(err, context.DeadlineExceeded) {
+					e.post(func() { e.hungAt = e.clock.Now() })
+				}
+				if unanswered(err) {
+					if unsure = cmp.Or(unsure, new(a)); showsGoing(onNode, a.Pod) {
+						return func() { e.noteSignalled(l, *unsure) }
+					}
+				}
 				a = e.escalate(a, err)
 			}
 		}
 		if a.Method == order.Delete {
 			err = e.delete(ctx, a.Pod, a.Grace)
 		}
-		return func() { e.noteAnswer(l, a, err) }
+		return func() {
+			l.unsure = unsure
+			e.noteAnswer(l, a, err)
+		}
 	})
 }
 
-// escalate turns a failed eviction into a deletion. The watch may have shown the
-// pod's budget only since, and a server that is too slow to answer does not name it.
+// escalate turns a failed eviction into a deletion. It looks at the budgets again,
+// since a server that was too slow to answer has said nothing of them.
 func (e *evacuation) escalate(a attempt, err error) attempt {
-	a.Method, a.OverridesBudget = order.Delete, refusedByBudget(err)
-	if a.budget.IsZero() {
-		covering := e.reportedBudgets(map[string]bool{a.Pod.Namespace: true}).Covering(a.Pod)
-		a.budget = firstOf(covering)
-		a.OverridesBudget = a.OverridesBudget || budget.Ask(a.Pod, covering, 0).Refuses()
-	}
+	covering := e.reportedBudgets(map[string]bool{a.Pod.Namespace: true}).Covering(a.Pod)
+	granted := slices.ContainsFunc(covering, func(b *budget.Budget) bool {
+		_, counted := b.Object.Status.DisruptedPods[a.Pod.Name]
+		return counted
+	})
+	a.Method, a.budget = order.Delete, cmp.Or(firstOf(covering), a.budget)
+	a.OverridesBudget = refusedByBudget(err) || !granted && budget.Ask(a.Pod, covering, 0).Refuses()
 	return a
 }
 

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -119,6 +120,26 @@ func TestDeadlineReportsAnOverrideThatTheServerWasTooSlowToRefuse(t *testing.T) 
 	}
 	if web := done.Pods[1]; web.How != result.Evicted || web.OverrodeBudget {
 		t.Errorf("want web evicted within its budget: %+v", web)
+	}
+}
+
+func TestDeadlineStopsAskingAWebhookThatHangs(t *testing.T) {
+	const replicas = 40
+	s := newQuietScene(t)
+	a, _ := s.pair(fixture.Deployment("web", replicas, fixture.Grace(300), fixture.Requests("1m", "1Mi")))
+	var asked atomic.Int32
+	labtest.Must(t, s.DenyEvictions(t.Context(), func(pod string) error {
+		if strings.HasPrefix(pod, s.name+"/web") {
+			asked.Add(1)
+			time.Sleep(5 * time.Second)
+		}
+		return nil
+	}))
+
+	done := s.drain(0, a, "--deadline", "2m", "--until", "empty")
+	deleted := slices.DeleteFunc(done.Pods, func(pod result.DrainedPod) bool { return pod.How != result.Deleted })
+	if len(deleted) != replicas || asked.Load() == 0 || asked.Load() >= replicas {
+		t.Errorf("%d of %d pods were deleted, after %d evictions: want all, after only some", len(deleted), replicas, asked.Load())
 	}
 }
 
