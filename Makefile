@@ -36,7 +36,7 @@ generated:
 # The program that the tests start gets the detector too, which doubles the memory that one of them limits.
 race:
 	go build -race -o bin/slackwater-race ./cmd/slackwater
-	SLACKWATER_BIN=$(CURDIR)/bin/slackwater-race go test -race -timeout 60m -skip TestAgentAndRights/the_agent_is_small ./...
+	SLACKWATER_BIN="$(CURDIR)/bin/slackwater-race" go test -race -timeout 60m -skip TestAgentAndRights/the_agent_is_small/memory ./...
 
 image:
 	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -buildvcs=true -ldflags '-s -w' -o dist/image/slackwater ./cmd/slackwater

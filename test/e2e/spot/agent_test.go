@@ -60,7 +60,10 @@ func (c cluster) footprint(t *testing.T) {
 	metadata.Preempt(in(time.Minute))
 	c.waitNotice(t, "small")
 	checkMetrics(t, agent)
-	if runtime.GOOS == "linux" {
+	t.Run("memory", func(t *testing.T) {
+		if runtime.GOOS != "linux" {
+			t.Skip("it is read from /proc")
+		}
 		time.Sleep(5 * time.Second) // Polling fills the heap up to its next collection.
 		process, err := procfs.NewProc(agent.Pid())
 		labtest.Must(t, err)
@@ -70,7 +73,7 @@ func (c cluster) footprint(t *testing.T) {
 		if status.RssAnon >= 25<<20 {
 			t.Error("that is not under 25 MiB")
 		}
-	}
+	})
 	agent.Kill()
 
 	relay := c.relay(t, c.Pod(t, "agent", "small"))

@@ -23,6 +23,8 @@ const BinaryVariable = "SLACKWATER_BIN"
 func Binary(t testing.TB) string {
 	t.Helper()
 	if path := os.Getenv(BinaryVariable); path != "" {
+		_, err := os.Stat(path) // This also tells go test not to reuse a result from another build.
+		Must(t, err)
 		return path
 	}
 	path, err := built()
