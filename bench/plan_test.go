@@ -142,7 +142,7 @@ func BenchmarkWhy(b *testing.B) {
 	}
 }
 
-// BenchmarkFitLive counts the room for about 4,300 pods on 1,000 nodes, against
+// BenchmarkFitLive counts the room for some 4,000 pods on 1,000 nodes, against
 // kubectl merely listing the nodes and pods.
 func BenchmarkFitLive(b *testing.B) {
 	program, l := labtest.Binary(b), startFrozen(b, thousandNodes)
