@@ -61,12 +61,7 @@ func (e *evacuation) signal(ctx context.Context, l *leaver, a attempt, nextDue t
 	if mustGo && a.at.Sub(e.hungAt) < order.Margin {
 		a.Method = order.Delete
 	}
-	timeout := requestTimeout
-	for _, due := range []time.Time{nextDue, e.policy.SignalBy(l.pod)} {
-		if !due.IsZero() {
-			timeout = min(timeout, max(lastMomentTimeout, due.Sub(a.at)))
-		}
-	}
+	timeout := patience(a.at, nextDue, e.policy.SignalBy(l.pod))
 	unsure, onNode := l.unsure, l.site.pods
 	e.send(ctx, l, func(ctx context.Context) func() {
 		// An eviction that meets a namesake is refused, but only after it has spent the budget.
@@ -76,17 +71,17 @@ func (e *evacuation) signal(ctx context.Context, l *leaver, a attempt, nextDue t
 		var err error
 		if a.Method == order.Evict {
 			err = e.evict(ctx, a.Pod, pinned(a.Pod, a.Grace), timeout)
-			if err != nil && mustGo && !missing(err) {
-				if errors.Is(err, context.DeadlineExceeded) {
-					e.post(func() { e.hungAt = e.clock.Now() })
-				}
-				if unanswered(err) {
-					if unsure = cmp.Or(unsure, new(a)); showsGoing(onNode, a.Pod) {
-						return func() { e.noteSignalled(l, *unsure) }
-					}
-				}
-				a = e.escalate(a, err)
+		}
+		if err != nil && mustGo && !missing(err) {
+			if errors.Is(err, context.DeadlineExceeded) {
+				e.post(func() { e.hungAt = e.clock.Now() })
 			}
+			if unanswered(err) {
+				if unsure = cmp.Or(unsure, new(a)); showsGoing(onNode, a.Pod) {
+					return func() { e.noteSignalled(l, *unsure) }
+				}
+			}
+			a = e.escalate(a, err)
 		}
 		if a.Method == order.Delete {
 			err = e.delete(ctx, a.Pod, a.Grace)
@@ -96,6 +91,17 @@ func (e *evacuation) signal(ctx context.Context, l *leaver, a attempt, nextDue t
 			e.noteAnswer(l, a, err)
 		}
 	})
+}
+
+// patience is how long an eviction may hang, given when pods are due. A zero time is never.
+func patience(now time.Time, dues ...time.Time) time.Duration {
+	timeout := requestTimeout
+	for _, due := range dues {
+		if !due.IsZero() {
+			timeout = min(timeout, max(lastMomentTimeout, due.Sub(now)))
+		}
+	}
+	return timeout
 }
 
 // escalate turns a failed eviction into a deletion. It looks at the budgets again,
