@@ -145,7 +145,7 @@ func blocks(d *departure) bool {
 	return d.stuck || d.replica.Outcome == result.Stuck && d.Phase != sim.Gone || d.replica.Reason == returnsReason
 }
 
-// duration is until a drain ends, or else until the last pod that counts is Ready or gone. It is nil if that never comes.
+// duration is until a drain ends, or else until the last pod that counts is created, Ready or gone. It is nil if that never comes.
 func duration(j *judgement) *int {
 	if slices.ContainsFunc(j.leaving, blocks) || len(sim.Events[*controllers.RolloutStuck](j.Sim)) > 0 {
 		return nil
@@ -157,6 +157,8 @@ func duration(j *judgement) *int {
 		var at time.Duration
 		var p *sim.Pod
 		switch e := event.(type) {
+		case *sim.Queued:
+			at, p = e.At, e.Pod
 		case *sim.Available:
 			at, p = e.At, e.Pod
 		case *sim.Deletion:

@@ -182,9 +182,13 @@ func TestHowLongALossTakes(t *testing.T) {
 			cluster: nodes("4", "4").Run(f.Deployment("cart", 1), "n1").Edit("cart-0", toleratesLoss(20)),
 			want:    []string{"80", "cart down true 80 1"},
 		},
-		"its quota is free two grace periods later": {
+		"its quota is free two grace periods later, once it is counted afresh": {
 			cluster: nodes("4", "4").Run(f.Deployment("cart", 1), "n1").Edit("cart-0", toleratesLoss(300)).Add(f.Quota("team", "pods", "1")),
-			want:    []string{"420", "cart down true 420 1"},
+			want:    []string{"570", "cart down true 570 1"},
+		},
+		"a loss lasts until its last pod is created, even if that stays Pending": {
+			cluster: nodes("4", "1").Run(f.Deployment("cart", 1, cpu("2")), "n1").Edit("cart-0", toleratesLoss(300)).Add(f.Quota("team", "pods", "1")),
+			want:    []string{"560", "cart down false never 1"},
 		},
 		"a Job's back-off is over by then": {
 			cluster: nodes("4", "4").Run(f.Job("batch", 1, 6), "n1").Edit("batch-0", toleratesLoss(300)),

@@ -1,11 +1,13 @@
 package differential
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/slackwater-dev/slackwater/internal/slice"
 	"github.com/slackwater-dev/slackwater/test/differential/observer"
 )
 
@@ -15,7 +17,7 @@ func flawless(seeds int) (all tally) {
 		verdict := []observer.Verdict{observer.Harmful, observer.Disruptive}[i%2]
 		all = append(all, comparison{
 			recording: recording{Command: []string{"drain"}, FreeCPU: float64(i % 2), Observed: observer.Outcome{
-				Verdict: verdict, Seconds: 20, Finished: true, Workloads: map[string]observer.Workload{"web": {DownSeconds: new(8.0)}},
+				Verdict: verdict, Seconds: 20, Finished: true, Workloads: map[string]observer.Workload{"web": {Dipped: true, DownSeconds: new(8.0)}},
 			}},
 			plan: plan{
 				Verdict: verdict, Certain: true, Seconds: new(20.0),
@@ -30,6 +32,7 @@ func TestTheAccuracyCheckFailsAtAnyNumberOfSeeds(t *testing.T) {
 	wrong := func(p *plan) { p.Verdict = observer.Safe }
 	unsure := func(p *plan) { p.Certain = false }
 	slow := func(p *plan) { p.Seconds = new(26.0) }
+	longer := func(p *plan) { p.Workloads[0].DownSeconds = new(12.0) }
 	unlisted := func(p *plan) { p.Workloads = nil }
 	for _, c := range []struct {
 		seeds int
@@ -48,6 +51,7 @@ func TestTheAccuracyCheckFailsAtAnyNumberOfSeeds(t *testing.T) {
 		{20, 4, slow, "15 of 20 durations"},
 		{300, 30, slow, "269 of 300 durations"},
 		{20, 4, unlisted, "15 of 20 downtimes"},
+		{20, 4, longer, "15 of 20 outages"},
 	} {
 		all := flawless(c.seeds)
 		for i := range c.allowed {
@@ -60,6 +64,23 @@ func TestTheAccuracyCheckFailsAtAnyNumberOfSeeds(t *testing.T) {
 		if got := slices.Concat(all.checkVerdicts(), all.checkTimes()); !strings.Contains(strings.Join(got, "\n"), c.complaint) {
 			t.Errorf("got %q, want %q", got, c.complaint)
 		}
+	}
+}
+
+func TestPlansMustDoAsWellAsASecondRun(t *testing.T) {
+	missing := func(misses int) tally {
+		all := flawless(40)
+		for i := range misses {
+			all[i].plan.Workloads[0].DownSeconds = nil
+		}
+		return all
+	}
+	reruns := slice.Map(flawless(40), func(c comparison) comparison { return c.foretoldBy(c.Observed) })
+	if got := missing(16).checkBeside(reruns); len(got) != 1 {
+		t.Errorf("beside a lab that repeats itself: got %q, want a complaint", got)
+	}
+	if got := missing(16).checkBeside(missing(15)); len(got) > 0 {
+		t.Errorf("beside a lab that does not: got %q, want no complaint", got)
 	}
 }
 
@@ -100,9 +121,12 @@ func TestWhichDowntimesCountAndHold(t *testing.T) {
 	} {
 		all := flawless(1)
 		all[0].Command[0], all[0].plan.Workloads[0].DownSeconds = c.command, c.planned
-		all[0].Observed.Workloads["web"] = observer.Workload{DownSeconds: c.observed, LostAll: c.command == "loss"}
-		if got, _ := all.held(comparison.downtimes); got != c.want {
-			t.Errorf("%s: %s hold, want %s", c.name, got, c.want)
+		all[0].Observed.Workloads["web"] = observer.Workload{Dipped: true, DownSeconds: c.observed, LostAll: c.command == "loss"}
+		if got, _ := all.held(comparison.timedDowntimes); got != c.want {
+			t.Errorf("%s: %s hold by the hardest count, want %s", c.name, got, c.want)
+		}
+		if got, _ := all.held(comparison.downtimes); got != cmp.Or(c.want, share{1, 1}) {
+			t.Errorf("%s: %s hold", c.name, got)
 		}
 	}
 }

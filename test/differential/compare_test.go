@@ -33,6 +33,8 @@ type plannedWorkload struct {
 	State       observer.Health
 	Recovers    bool
 	DownSeconds *float64
+
+	ReadyBefore, ReadyLowest int
 }
 
 func (p plan) String() string {

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/slackwater-dev/slackwater/internal/slice"
 	"github.com/slackwater-dev/slackwater/test/differential/scenario"
 	"github.com/slackwater-dev/slackwater/test/lab/labtest"
 )
@@ -23,6 +24,7 @@ var (
 	seedsFlag = flag.String("seeds", "", "sweep these seeds, such as 1-200 or 7,31, and judge the times too")
 	labsFlag  = flag.Int("labs", 2, "how many labs share the seeds")
 	keepFlag  = flag.String("keep", "", "keep each seed in a folder under this one, and run no seed that is there already")
+	twiceFlag = flag.Int("twice", 0, "run so many of the seeds a second time, to see how well the lab agrees with itself")
 	replay    = flag.Bool("replay", false, "start no lab, but plan the seeds under -keep again; all of them without -seeds")
 )
 
@@ -30,12 +32,15 @@ func TestPlansMatchWhatHappens(t *testing.T) {
 	t.Parallel()
 	root := cmp.Or(*keepFlag, t.TempDir())
 	folder := func(seed uint64) string { return filepath.Join(root, fmt.Sprint(seed)) }
+	again := func(seed uint64) string { return filepath.Join(root, "again", fmt.Sprint(seed)) }
 	seeds := chosenSeeds(t, root, quickSeeds)
+	twice := seeds[:min(*twiceFlag, len(seeds))]
 	if !*replay {
 		if testing.Short() {
 			t.Skip("needs a lab, which -short leaves out")
 		}
 		recordMissing(t, seeds, folder)
+		recordMissing(t, twice, again)
 	}
 
 	all := make(tally, len(seeds))
@@ -47,6 +52,9 @@ func TestPlansMatchWhatHappens(t *testing.T) {
 	// A busy machine stretches the times, so the default run does not judge them.
 	if *seedsFlag != "" || *replay {
 		t.Run("times", all.judgeTimes)
+	}
+	if len(twice) > 0 && len(all) == len(seeds) {
+		t.Run("beside a second run", func(t *testing.T) { all[:len(twice)].judgeBeside(t, slice.Map(twice, again)) })
 	}
 	t.Logf("\n%s", all)
 }
@@ -84,7 +92,7 @@ func (all tally) judgeVerdicts(t *testing.T) {
 }
 
 func (all tally) judgeTimes(t *testing.T) {
-	for _, claims := range claimSorts {
+	for _, claims := range []func(comparison) []claim{comparison.duration, comparison.downtimes, comparison.states, comparison.recoveries} {
 		if _, misses := all.held(claims); len(misses) > 0 {
 			t.Log("\n" + strings.Join(misses, "\n"))
 		}

@@ -23,9 +23,12 @@
 // # Times
 //
 // A plan's seconds are compared with the time until `drain` exits or, for a loss or an apply, until the last pod is created,
-// Ready or gone. Its downSeconds are compared with the time in which the workload had no Ready pod. A time does not count
-// if both sides say 0 or both say "for ever", and is a miss if only one says "for ever". Left out are placeholders, bare pods,
-// the duration of a loss in which a deleted Node had a disk, and the workloads of a drain that is rightly planned as blocked,
+// Ready or gone. Its downSeconds are compared with the time in which the workload had no Ready pod, for each workload
+// that loses one on either side. "For ever" is close only to itself. Outages are the downtimes that are above 0 and end, on both sides.
+// The durations, and the hardest count of downtimes, leave out the times that are 0 on both sides, or "for ever" on both.
+// With -twice, that count is held against how well a second run of the lab agrees with the first. Left out are placeholders, bare pods,
+// the times of a loss that wait for a quota to be counted afresh, the duration of one in which a deleted Node had a disk,
+// and the workloads of a drain that is rightly planned as blocked,
 // since its plan goes on to show what never happens. State and recovers are reported for certain plans, and fail no test.
 //
 // The plan cannot see the waits that the lab shortens, so the test takes them off the planned time before it compares, and

@@ -103,6 +103,7 @@ func (b *recorder) record(t *testing.T, s *scenario.Scenario, folder string) {
 	for n := 1; n < attempts && (errors.Is(err, observer.ErrDisturbed) || worn()); n++ {
 		t.Logf("starting again: %v", err)
 		if worn() {
+			b.Stop()
 			b.bench = b.another()
 		}
 		err = b.attempt(t, s, folder)

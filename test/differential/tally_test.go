@@ -109,16 +109,23 @@ func (all tally) checkVerdicts() []string {
 func (all tally) checkTimes() []string {
 	durations, _ := all.held(comparison.duration)
 	downtimes, _ := all.held(comparison.downtimes)
-	return all.missed(target{"durations are within 25% or 3 s", durations, 0.9}, target{"downtimes are within 25% or 3 s", downtimes, 0.9})
+	outages, _ := all.held(comparison.outages)
+	return all.missed(
+		target{"durations are within 25% or 3 s", durations, 0.9},
+		target{"downtimes are within 25% or 3 s", downtimes, 0.9},
+		target{"outages that end are within 25% or 3 s", outages, 0.9},
+	)
 }
 
-var claimSorts = []func(comparison) []claim{comparison.duration, comparison.downtimes, comparison.states, comparison.recoveries}
+var claimSorts = []func(comparison) []claim{
+	comparison.duration, comparison.downtimes, comparison.outages, comparison.timedDowntimes, comparison.states, comparison.recoveries,
+}
 
 // String writes the two tables of docs/trust.md.
 func (all tally) String() string {
 	verdicts := "| Seeds | Count | Ended harmful or blocked | Verdict right | Certain | Certain and wrong | Worse than planned |\n" +
 		"|---|---|---|---|---|---|---|\n"
-	times := "| Seeds | Duration close | Downtime close | `state` right | `recovers` right |\n|---|---|---|---|---|\n"
+	times := "| Seeds | Duration close | Downtime close | Outage close | Hardest count | `state` right | `recovers` right |\n|---|---|---|---|---|---|---|\n"
 	for _, row := range []struct {
 		name string
 		some tally

@@ -25,6 +25,8 @@ const (
 	collectedAfter = time.Minute
 	// detachedAfter is how long after its pod is gone a disk is taken from a dead node by force.
 	detachedAfter = 6 * time.Minute
+	// quotasCountedEvery is how often quotas are counted afresh. No event tells their controller that a grace period has passed.
+	quotasCountedEvery = 5 * time.Minute
 )
 
 // longToleration is far above the default of 5 minutes. A replacement that takes longer is no recovery.
@@ -132,6 +134,7 @@ func (l *NodeLoss) delete(p *sim.Pod) {
 		l.s.Kubelets.HoldDisks(p, detachedAfter)
 	} else if p.Phase != sim.Gone {
 		// No kubelet confirms its end. A quota forgets it one grace period after its deletionTimestamp, which is itself one away.
-		l.s.After(2*p.Grace, func() { l.s.API.Forget(p) })
+		// That shows at the next count, which gets the mean wait.
+		l.s.After(2*p.Grace+quotasCountedEvery/2, func() { l.s.API.Forget(p) })
 	}
 }

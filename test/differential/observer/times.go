@@ -30,6 +30,8 @@ type Workload struct {
 	// LostAll is true if all its Ready pods were on the lost nodes, and LostDisk if one of its pods there had a disk.
 	LostAll  bool `json:"lostAll"`
 	LostDisk bool `json:"lostDisk"`
+	// AwaitedQuota is true if a lost pod was replaced only when its quota was counted afresh.
+	AwaitedQuota bool `json:"awaitedQuota"`
 }
 
 func (s story) workloads() map[string]Workload {
@@ -48,6 +50,7 @@ func (s story) workloads() map[string]Workload {
 		w.LostDisk = slices.ContainsFunc(s.before.Pods, func(pod corev1.Pod) bool {
 			return app(&pod) == name && s.after.onLostNode(&pod) && hasClaim(pod)
 		})
+		w.AwaitedQuota = s.awaitedQuota(name)
 		if lowest[name] == 0 {
 			w.State = Down
 		} else if lowest[name] < min(had, s.before.needs(name, had)) {
@@ -59,6 +62,25 @@ func (s story) workloads() map[string]Workload {
 		all[name] = w
 	}
 	return all
+}
+
+// awaitedQuota goes by the delay, since a ReplicaSet that is not refused replaces a pod at once.
+func (s story) awaitedQuota(name string) bool {
+	pods, stopped := newReplay(s.before.Pods), s.began
+	for _, c := range s.history {
+		if app(c.pod) != name || ownerKind(c.pod) != "ReplicaSet" {
+			continue
+		}
+		limited := slices.ContainsFunc(s.before.quotas, func(q corev1.ResourceQuota) bool { return q.Namespace == c.pod.Namespace })
+		switch was := pods[c.pod.UID]; {
+		case was == nil && limited && len(s.Lost) > 0 && c.seen.Sub(stopped) > 3*time.Second:
+			return true
+		case was != nil && (c.gone || terminating(c.pod) != terminating(was)):
+			stopped = c.seen
+		}
+		pods.apply(c)
+	}
+	return false
 }
 
 // downtime leaves out the time in which the cluster only waited for a node to return.
@@ -93,11 +115,12 @@ func (s story) duration() time.Duration {
 	return total
 }
 
-// lastMove is when a pod last came, became Ready, began to stop or went.
+// lastMove is when a pod last came, became Ready, began to stop or went. Nobody waits for a placeholder.
 func (s story) lastMove() time.Time {
 	pods, last := newReplay(s.before.Pods), s.began
 	for _, c := range s.history {
-		if was := pods[c.pod.UID]; was == nil || c.gone || ready(c.pod) && !ready(was) || terminating(c.pod) != terminating(was) {
+		was := pods[c.pod.UID]
+		if !placeholder(c.pod) && (was == nil || c.gone || ready(c.pod) && !ready(was) || terminating(c.pod) != terminating(was)) {
 			last = c.seen
 		}
 		pods.apply(c)

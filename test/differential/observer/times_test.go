@@ -2,6 +2,7 @@ package observer
 
 import (
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -76,6 +77,21 @@ func TestTimes(t *testing.T) {
 				t.Errorf("got %+v, want %s after %v s (finished: %t) and %+v", got, c.verdict, c.seconds, c.finished, c.want)
 			}
 		})
+	}
+}
+
+func TestAWaitForQuotaShowsAsADelay(t *testing.T) {
+	old, next := pod("a1", "ReplicaSet", "n1"), pod("a2", "ReplicaSet", "n2")
+	for _, c := range []struct {
+		quotas, createdAt int
+		want              bool
+	}{{1, 16, true}, {1, 7, false}, {0, 16, false}} {
+		before := &State{Pods: []corev1.Pod{old}, quotas: slices.Repeat([]corev1.ResourceQuota{{ObjectMeta: old.ObjectMeta}}, c.quotas)}
+		s := story{Deed: Deed{Lost: []string{"n1"}}, before: before, began: second(0)}
+		s.history = []change{at(6, comes(stuck(old))), at(c.createdAt, comes(next))}
+		if got := s.awaitedQuota("a"); got != c.want {
+			t.Errorf("with %d quotas and a replacement at %d s: got %t", c.quotas, c.createdAt, got)
+		}
 	}
 }
 
