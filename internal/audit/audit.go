@@ -79,7 +79,7 @@ func Run(snapshot *cluster.Snapshot, options Options) result.Audit {
 			answer.Findings = append(answer.Findings, f)
 		}
 	}
-	answer.Workloads = len(slice.Where(a.subjects, func(s *subject) bool { return a.shown(s.Ref) }))
+	answer.Workloads = slice.Count(a.subjects, func(s *subject) bool { return a.shown(s.Ref) })
 	return answer
 }
 

@@ -163,8 +163,8 @@ func (c *selection) noScale() string {
 	if !budget.NeedsScale(c.Object) {
 		return ""
 	}
-	if i := slices.IndexFunc(c.subjects, (*subject).uncounted); i >= 0 {
-		return fmt.Sprintf("a %s has no replica count to measure against", c.subjects[i].Ref.Kind)
+	if s := slice.First(c.subjects, (*subject).uncounted); s != nil {
+		return fmt.Sprintf("a %s has no replica count to measure against", s.Ref.Kind)
 	}
 	if !slices.ContainsFunc(c.subjects, func(s *subject) bool { return !s.is("Pod") }) {
 		return "a pod with no owner has no replica count to measure against"

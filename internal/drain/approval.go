@@ -59,7 +59,7 @@ func (a *approval) unsettled(cp *clusterPlan) string {
 					return fmt.Sprintf("%s to be Ready, because until then the plan is worse", ref.To(pod))
 				}
 			}
-			if f.Code == result.Outage && a.shown == nil && count(cp.snapshot.PodsOf(owner), cluster.Active) < a.owed(owner) {
+			if f.Code == result.Outage && a.shown == nil && slice.Count(cp.snapshot.PodsOf(owner), cluster.Active) < a.owed(owner) {
 				return fmt.Sprintf("%s to create a replacement, because until then the plan is worse", owner)
 			}
 		}
@@ -177,5 +177,5 @@ func (a *approval) keptUp(snapshot *cluster.Snapshot, workload ref.Object) bool 
 		}
 	}
 	// A mark may have no plan, as under a deadline. A workload that still lacks Ready pods then has to stay up.
-	return count(snapshot.PodsOf(workload), cluster.Ready) < a.owed(workload)
+	return slice.Count(snapshot.PodsOf(workload), cluster.Ready) < a.owed(workload)
 }

@@ -132,7 +132,7 @@ func (e *evacuation) advance(ctx context.Context) (progress, error) {
 		p.pause = min(tick, decision.WakeAt.Sub(now))
 	}
 	if e.spec.Stage == evacuate.Open {
-		gone := count(e.status.Pods, func(pod *evacuate.Pod) bool { return pod.State == evacuate.Gone })
+		gone := slice.Count(e.status.Pods, func(pod *evacuate.Pod) bool { return pod.State == evacuate.Gone })
 		p.summary = fmt.Sprintf("%d of %d pods gone", gone, len(e.status.Pods))
 	}
 	if p.waits = slices.Concat(v.missing, e.status.Waits(now)); decision.Phase != evacuate.Emptying {
@@ -183,5 +183,3 @@ func (e *evacuation) report() {
 	}
 	e.findings = append(e.findings, e.status.Findings...)
 }
-
-func count[T any](items []T, test func(T) bool) int { return len(slice.Where(items, test)) }

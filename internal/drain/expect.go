@@ -82,7 +82,7 @@ func (e *evacuation) owedCounts(before planned, rows []result.PodPlan) map[strin
 	counts := map[string]int{}
 	for _, row := range rows {
 		if row.Action == result.Preempt && evacuate.Awaited(row.Workload, before.Pods.Get(row.Pod.Namespace, row.Pod.Name)) {
-			counts[row.Workload.String()] = count(before.PodsOf(row.Workload), cluster.Ready)
+			counts[row.Workload.String()] = slice.Count(before.PodsOf(row.Workload), cluster.Ready)
 		}
 	}
 	for name, w := range e.nodes {
@@ -93,7 +93,7 @@ func (e *evacuation) owedCounts(before planned, rows []result.PodPlan) map[strin
 		read, owner := before.Pods.Get(p.Pod.Namespace, p.Pod.Name), before.WorkloadOf(p.Object)
 		if p.Forced() && p.WasReady && evacuate.Awaited(owner, p.Object) && (read == nil || !cluster.Ready(read)) {
 			if _, counted := counts[owner.String()]; !counted {
-				counts[owner.String()] = count(before.PodsOf(owner), cluster.Ready)
+				counts[owner.String()] = slice.Count(before.PodsOf(owner), cluster.Ready)
 			}
 			counts[owner.String()]++
 		}

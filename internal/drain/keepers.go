@@ -12,6 +12,7 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/cluster/nodestate"
 	"github.com/slackwater-dev/slackwater/internal/cluster/placeholder"
+	"github.com/slackwater-dev/slackwater/internal/slice"
 	"github.com/slackwater-dev/slackwater/internal/source/live"
 )
 
@@ -41,7 +42,7 @@ func (w wave) keeperJobs(snapshot *cluster.Snapshot, holders []*corev1.Pod) (job
 	for name, holder := range onePerNode(holders) {
 		node := nodes.Get("", name)
 		// Where a node may run no more pods, a keeper would take a replacement's place.
-		full := node != nil && int64(count(pods.On(name), cluster.Active)) >= node.Status.Allocatable.Pods().Value()
+		full := node != nil && int64(slice.Count(pods.On(name), cluster.Active)) >= node.Status.Allocatable.Pods().Value()
 		if full || w.Placeholders.Namespace == "" || slices.Contains(names(w.nodes), name) {
 			continue
 		}

@@ -81,7 +81,7 @@ func (r *run) standing() nodestate.Progress {
 	now := r.clock.Now()
 	return nodestate.Progress{
 		At:   now.UTC().Truncate(time.Millisecond),
-		Done: len(r.deleted) + count(r.targets, func(t *target) bool { return t.progress().done }), Total: len(r.deleted) + len(r.targets),
+		Done: len(r.deleted) + slice.Count(r.targets, func(t *target) bool { return t.progress().done }), Total: len(r.deleted) + len(r.targets),
 		SecondsLeft: int(r.pace.left(now).Seconds()),
 	}
 }

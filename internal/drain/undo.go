@@ -68,7 +68,7 @@ func (d Drainer) Undo(ctx context.Context, request UndoRequest) (*result.Uncordo
 		return nil, err
 	}
 	if err := eachLeft(all, func(u *undoing) error {
-		u.Placeholders = count(dropped, func(pod *corev1.Pod) bool { return reservedFor(pod) == u.uid })
+		u.Placeholders = slice.Count(dropped, func(pod *corev1.Pod) bool { return reservedFor(pod) == u.uid })
 		return s.giveBack(ctx, request, u)
 	}); err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/english"
 	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/slice"
 )
 
 // keeps holds a pod whose eviction would leave fewer Ready pods than the first plan or the latest showed.
@@ -20,7 +21,7 @@ func (w *replicas) keeps(p *Pod) bool {
 	// Replicas that were cut since lower the count that the user saw.
 	shown := w.goal.Shown.ReadyLowest - (w.goal.Shown.ReadyBefore - w.capped(w.goal.Shown.ReadyBefore))
 	lowest := max(w.goal.Lowest, shown)
-	left := count(w.active, func(pod *corev1.Pod) bool {
+	left := slice.Count(w.active, func(pod *corev1.Pod) bool {
 		other := w.byUID[pod.UID]
 		return cluster.Ready(pod) && (other == nil || other != p && !other.inFlight() && other.unanswered == nil)
 	})

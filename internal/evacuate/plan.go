@@ -12,6 +12,7 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/cluster/placeholder"
 	"github.com/slackwater-dev/slackwater/internal/cluster/ref"
 	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/slice"
 )
 
 // Plan is what is expected of one group's pods, and of their workloads.
@@ -77,7 +78,7 @@ func NewPlan(c Cluster, nodes []string, filter Filter, now time.Time) Plan {
 			if _, counted := p.bound[name]; !counted && !cluster.OfDaemonSet(pod) {
 				owner, _ := c.Workload(name)
 				p.owners[name] = owner.Object
-				p.bound[name] = count(c.PodsOf(name), func(pod *corev1.Pod) bool { return cluster.Active(pod) && pod.Spec.NodeName != "" })
+				p.bound[name] = slice.Count(c.PodsOf(name), func(pod *corev1.Pod) bool { return cluster.Active(pod) && pod.Spec.NodeName != "" })
 			}
 		}
 	}
@@ -105,7 +106,7 @@ func ReadyCounts(c Cluster, node string, filter Filter, now time.Time) map[strin
 	counts := map[string]int{}
 	for _, pod := range c.PodsOn(node) {
 		if owner := c.WorkloadOf(pod); Awaited(owner, pod) && cluster.Active(pod) && filter.Treat(pod, false, now).Leaves {
-			counts[owner.String()] = count(c.PodsOf(owner), cluster.Ready)
+			counts[owner.String()] = slice.Count(c.PodsOf(owner), cluster.Ready)
 		}
 	}
 	return counts
@@ -121,7 +122,7 @@ func NewGoals(c Cluster, counts map[string]int) map[ref.Object]*Goal {
 		}
 		g, pods := &Goal{Ready: ready, lost: map[types.UID]result.Outcome{}, wasReady: map[types.UID]bool{}}, c.PodsOf(name)
 		// If it is short already, an earlier run has moved some pods, and any that is not Ready may be a replacement.
-		whole := count(pods, func(pod *corev1.Pod) bool { return cluster.Ready(pod) && !nodestate.Released(pod) }) >= ready
+		whole := slice.Count(pods, func(pod *corev1.Pod) bool { return cluster.Ready(pod) && !nodestate.Released(pod) }) >= ready
 		for _, pod := range pods {
 			if whole || cluster.Ready(pod) {
 				g.wasReady[pod.UID] = cluster.Ready(pod)

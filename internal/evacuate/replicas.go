@@ -10,6 +10,7 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/cluster/ref"
 	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/slice"
 )
 
 // replicas is one workload, as one step sees it.
@@ -34,7 +35,7 @@ func (r *round) replicasOf(name ref.Object) *replicas {
 			w.active = append(w.active, pod)
 		}
 	}
-	w.ready, r.replicas[name] = count(w.active, cluster.Ready), w
+	w.ready, r.replicas[name] = slice.Count(w.active, cluster.Ready), w
 	return w
 }
 
@@ -90,7 +91,7 @@ func (w *replicas) short() bool {
 func (w *replicas) check() {
 	want, coming := w.wanted(), w.ready
 	if w.Until != UntilRecovered {
-		coming = count(w.active, func(pod *corev1.Pod) bool { return w.placed(pod) && (cluster.Ready(pod) || w.starting(pod)) })
+		coming = slice.Count(w.active, func(pod *corev1.Pod) bool { return w.placed(pod) && (cluster.Ready(pod) || w.starting(pod)) })
 	}
 	p := w.progress[w.name]
 	if coming >= want || w.stale {
@@ -128,7 +129,7 @@ func (w *replicas) awaitsRoom(p *Pod) bool {
 	if w.Plan.Pods[p.Pod].unreplaced() || w.progress[w.name].overdue != "" {
 		return false
 	}
-	want := w.Plan.bound[w.name] - count(w.Pods, func(other *Pod) bool {
+	want := w.Plan.bound[w.name] - slice.Count(w.Pods, func(other *Pod) bool {
 		return other != p && other.Workload == w.name && (other.Released() || other.signalled() && w.Plan.Pods[other.Pod].unreplaced())
 	})
 	// checkMissing runs out of patience first, so that a drain which is to stop evicts no more.
@@ -139,7 +140,7 @@ func (w *replicas) awaitsRoom(p *Pod) bool {
 	if slices.ContainsFunc(w.active, unschedulable) && w.allows(result.NoRoom) {
 		patience = retryPatience
 	}
-	return count(w.active, w.placed) < w.capped(want) && (p.State != Gone || !w.reached(p.GoneAt.Add(patience)))
+	return slice.Count(w.active, w.placed) < w.capped(want) && (p.State != Gone || !w.reached(p.GoneAt.Add(patience)))
 }
 
 // allows reports whether --allow covers a finding about the workload, or about one of its pods.

@@ -10,8 +10,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/cluster/ref"
 	"github.com/slackwater-dev/slackwater/internal/result"
@@ -127,13 +125,4 @@ func (r *round) checkLimits() {
 	if r.lasted(quiet, &r.quietSince, BlockedPatience) {
 		r.fail(ErrBlocked)
 	}
-}
-
-func count[T *Pod | *corev1.Pod](pods []T, test func(T) bool) (n int) {
-	for _, pod := range pods {
-		if test(pod) {
-			n++
-		}
-	}
-	return n
 }

@@ -89,7 +89,7 @@ func (w *replicas) spare() int {
 	if w.goal == nil {
 		return len(available) - owner.Replicas
 	}
-	want := min(owner.Replicas, w.goal.Ready+count(available, w.goal.wasUnready))
+	want := min(owner.Replicas, w.goal.Ready+slice.Count(available, w.goal.wasUnready))
 	// A sibling that was evicted with no place to go is not waited for.
 	for uid := range w.goal.lost {
 		if p := w.byUID[uid]; p != nil && p.signalled() && w.Plan.Pods[p.Pod].Surge == SurgeRefused {

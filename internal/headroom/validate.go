@@ -17,7 +17,7 @@ import (
 func Validate(h *v1alpha1.Headroom) error {
 	spec := &h.Spec
 	derived, once := spec.Percent != nil || spec.SurviveLossOf != "", spec.Mode == v1alpha1.Once
-	amounts := len(slice.Where([]bool{spec.Pods != nil, spec.Percent != nil, spec.SurviveLossOf != ""}, func(given bool) bool { return given }))
+	amounts := slice.Count([]bool{spec.Pods != nil, spec.Percent != nil, spec.SurviveLossOf != ""}, func(given bool) bool { return given })
 	for _, rule := range []struct {
 		broken  bool
 		message string

@@ -20,7 +20,7 @@ func Down(s *cluster.Snapshot) (findings []result.Finding) {
 	silent := slice.Where(s.Nodes, cluster.Unreachable)
 	for _, nodes := range slice.GroupBy(s.Nodes, cluster.Zone) {
 		// One node that dies says nothing about its zone.
-		if zone := cluster.Zone(nodes[0]); len(nodes) > 1 && len(slice.Where(nodes, cluster.Unreachable)) == len(nodes) {
+		if zone := cluster.Zone(nodes[0]); len(nodes) > 1 && slice.Count(nodes, cluster.Unreachable) == len(nodes) {
 			findings = append(findings, down(s, nodes, result.Error, fmt.Sprintf("Zone %s is down: all %d of its nodes stopped answering", zone, len(nodes))))
 			silent = slices.DeleteFunc(silent, func(node *corev1.Node) bool { return cluster.Zone(node) == zone })
 		}

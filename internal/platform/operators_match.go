@@ -8,6 +8,8 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/slackwater-dev/slackwater/internal/slice"
 )
 
 // signature recognises an operator's objects by all of the parts that are set. The zero one matches nothing.
@@ -41,16 +43,9 @@ func (s signature) matches(o *metav1.ObjectMeta, labels map[string]string) bool 
 	})
 }
 
-func findOperator(matches func(*Operator) bool) *Operator {
-	if i := slices.IndexFunc(operators, matches); i >= 0 {
-		return operators[i]
-	}
-	return nil
-}
-
 // OperatorOf returns the operator that manages a pod, or nil if it is none of the table's.
 func OperatorOf(pod *corev1.Pod) *Operator {
-	return findOperator(func(o *Operator) bool { return o.pods.matches(&pod.ObjectMeta, pod.Labels) })
+	return slice.First(operators, func(o *Operator) bool { return o.pods.matches(&pod.ObjectMeta, pod.Labels) })
 }
 
 // OperatorOfBudget returns the operator that opens and closes a budget, or nil if it is none of the table's.
@@ -58,7 +53,7 @@ func OperatorOfBudget(budget *policyv1.PodDisruptionBudget) *Operator {
 	if budget.Spec.Selector == nil {
 		return nil
 	}
-	return findOperator(func(o *Operator) bool { return o.budgets.matches(&budget.ObjectMeta, budget.Spec.Selector.MatchLabels) })
+	return slice.First(operators, func(o *Operator) bool { return o.budgets.matches(&budget.ObjectMeta, budget.Spec.Selector.MatchLabels) })
 }
 
 // Primary reports whether the pod's operator gives its role to another pod before it may leave.

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/slackwater-dev/slackwater/internal/slice"
 )
 
 // ScaleDownTaint is on a node that the cluster autoscaler is removing. Load balancers leave such a node out.
@@ -47,12 +49,7 @@ func AboutToStop(node *corev1.Node) bool {
 
 // Remover names the tool, other than Slackwater, that is emptying the node. It returns "" if none is.
 func Remover(node *corev1.Node) string {
-	for _, r := range removers {
-		if r.empties(node) {
-			return r.name
-		}
-	}
-	return ""
+	return slice.First(removers, func(r remover) bool { return r.empties(node) }).name
 }
 
 // stateTaints are the starts of the other keys that come and go with a node's health and age.

@@ -4,6 +4,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster/ref"
+	"github.com/slackwater-dev/slackwater/internal/slice"
 )
 
 // DefaultUtilization is the load, in percent, that is assumed where no autoscaler states a target.
@@ -96,16 +97,11 @@ type Patch struct {
 }
 
 // Current returns the option that is in use. A Split with options has one.
-func (s Split) Current() Option { return s.find(func(o Option) bool { return o.Current }) }
+func (s Split) Current() Option {
+	return slice.First(s.Options, func(o Option) bool { return o.Current })
+}
 
 // Recommended returns the option to use, or the zero value if nothing fits.
-func (s Split) Recommended() Option { return s.find(func(o Option) bool { return o.Recommended }) }
-
-func (s Split) find(wanted func(Option) bool) Option {
-	for _, o := range s.Options {
-		if wanted(o) {
-			return o
-		}
-	}
-	return Option{}
+func (s Split) Recommended() Option {
+	return slice.First(s.Options, func(o Option) bool { return o.Recommended })
 }

@@ -17,7 +17,7 @@ import (
 // recommend picks the cheapest split that takes the death of a pod. Among equals
 // today's stays, as a change has a price of its own. It returns no option if none fits.
 func (q Question) recommend(options []option) (option, string) {
-	current := options[slices.IndexFunc(options, func(o option) bool { return o.Current })]
+	current := slice.First(options, func(o option) bool { return o.Current })
 	if q.indivisible != "" {
 		return current, q.indivisible + ", so another number of replicas works only if the application can divide its work that way."
 	}

@@ -1,6 +1,8 @@
 // Package slice has the few operations on slices that the standard library lacks.
 package slice
 
+import "slices"
+
 // Where returns the items that pass a test, in a new slice.
 func Where[T any](items []T, keep func(T) bool) []T {
 	var kept []T
@@ -10,6 +12,24 @@ func Where[T any](items []T, keep func(T) bool) []T {
 		}
 	}
 	return kept
+}
+
+// First returns the first item that passes a test, or the zero value.
+func First[T any](items []T, is func(T) bool) (none T) {
+	if i := slices.IndexFunc(items, is); i >= 0 {
+		return items[i]
+	}
+	return none
+}
+
+// Count returns how many items pass a test.
+func Count[T any](items []T, is func(T) bool) (n int) {
+	for _, item := range items {
+		if is(item) {
+			n++
+		}
+	}
+	return n
 }
 
 // Map returns what a function makes of each item.

@@ -138,7 +138,7 @@ func (e *Endpoints) Pods(way Access) []*corev1.Pod {
 func (e *Endpoints) Ready(way Access) int {
 	count, known := e.ready[way]
 	if !known {
-		count = len(slice.Where(e.Pods(way), cluster.Ready))
+		count = slice.Count(e.Pods(way), cluster.Ready)
 		e.ready[way] = count
 	}
 	return count

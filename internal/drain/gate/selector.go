@@ -7,6 +7,8 @@ import (
 
 	"github.com/VictoriaMetrics/metricsql"
 	"github.com/prometheus/common/model"
+
+	"github.com/slackwater-dev/slackwater/internal/slice"
 )
 
 // prometheusOnly declares the functions that Prometheus has and MetricsQL lacks. Only their arguments matter here.
@@ -58,10 +60,7 @@ func selectorsOf(query string) ([]selector, error) {
 
 // metric is "" unless the selector names exactly one.
 func (s selector) metric() string {
-	if i := slices.IndexFunc(s.matchers, namesMetric); i >= 0 {
-		return s.matchers[i].Value
-	}
-	return ""
+	return slice.First(s.matchers, namesMetric).Value
 }
 
 func namesMetric(m metricsql.LabelFilter) bool {

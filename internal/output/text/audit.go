@@ -8,6 +8,7 @@ import (
 
 	"github.com/slackwater-dev/slackwater/internal/english"
 	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/slice"
 )
 
 // Audit writes the count, and then the findings under a heading for each owner, or else for each code.
@@ -35,7 +36,7 @@ func Audit(p *Printer, answer result.Audit) {
 // AuditHeadline counts an audit's findings.
 func AuditHeadline(answer result.Audit) string {
 	counted := func(severity result.Severity) string {
-		return english.Count(count(answer.Findings, func(f result.Finding) bool { return f.Severity == severity }), string(severity))
+		return english.Count(slice.Count(answer.Findings, func(f result.Finding) bool { return f.Severity == severity }), string(severity))
 	}
 	if answer.Existing != nil {
 		return fmt.Sprintf("This change adds %s and %s.", counted(result.Error), counted(result.Warning))

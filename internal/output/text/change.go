@@ -8,7 +8,7 @@ import (
 
 // change writes only what the manifests make worse. Scenario is the subject of a sentence, such as "Losing one node".
 func change(p *Printer, scenario string, c *result.Change) {
-	tone, worse := VerdictTone(c.Verdict, c.Certain), count(c.Findings, func(f result.Finding) bool { return f.Verdict > result.Safe })
+	tone, worse := VerdictTone(c.Verdict, c.Certain), slice.Count(c.Findings, func(f result.Finding) bool { return f.Verdict > result.Safe })
 	if worse == 0 {
 		p.Linef(tone, "%s: this change %smakes nothing worse.", scenario, when(!c.Certain, "probably "))
 	} else {

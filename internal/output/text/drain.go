@@ -8,6 +8,7 @@ import (
 
 	"github.com/slackwater-dev/slackwater/internal/english"
 	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/slice"
 )
 
 // Drain writes how a drain ended. Progress has told of each pod, so only -o wide lists those that went well.
@@ -54,7 +55,7 @@ func Drain(p *Printer, r *result.DrainResult) {
 func departures(pods []result.DrainedPod) string {
 	r := &reasons{}
 	for _, how := range []result.How{result.Evicted, result.Surged, result.Deleted, result.Vanished} {
-		r.add(count(pods, func(pod result.DrainedPod) bool { return pod.How == how }), "pod "+string(how), "pods "+string(how))
+		r.add(slice.Count(pods, func(pod result.DrainedPod) bool { return pod.How == how }), "pod "+string(how), "pods "+string(how))
 	}
 	return cmp.Or(r.String(), ": no pod had to leave")
 }

@@ -81,7 +81,7 @@ func LossHeadline(report *result.LossReport) string {
 	if report.Verdict == result.Safe {
 		return fmt.Sprintf("Losing any one %s is %s.", one, Hedged(report.Verdict, report.Certain))
 	}
-	n := count(report.Losses, func(l result.Loss) bool { return l.Verdict == report.Verdict })
+	n := slice.Count(report.Losses, func(l result.Loss) bool { return l.Verdict == report.Verdict })
 	subject, effect := fmt.Sprintf("%d of %d %s", n, len(report.Losses), many), "harm"
 	switch {
 	case len(report.Losses) == 1:

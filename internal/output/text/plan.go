@@ -74,7 +74,7 @@ func planPods(p *Printer, plan *result.Plan) {
 	}
 	p.table(t)
 	leftOut(p, len(pods)-len(shown), "pod finds room or is a placeholder", "pods find room or are placeholders")
-	leftOut(p, count(plan.Pods, folded), "DaemonSet pod that goes with its node", "DaemonSet pods that go with their nodes")
+	leftOut(p, slice.Count(plan.Pods, folded), "DaemonSet pod that goes with its node", "DaemonSet pods that go with their nodes")
 }
 
 func destination(pod result.PodPlan) cell {

@@ -8,6 +8,7 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/cluster/ref"
 	"github.com/slackwater-dev/slackwater/internal/english"
 	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/slice"
 )
 
 // Restarts writes a headline, a row for each restart, and then the pods that hide one.
@@ -45,7 +46,7 @@ func RestartsHeadline(report result.Restarts) string {
 	if len(report.Restarts) == 0 {
 		return "No node shows signs of a restart."
 	}
-	suspected, silent := count(report.Restarts, func(r result.Restart) bool { return !r.Certain }), 0
+	suspected, silent := slice.Count(report.Restarts, func(r result.Restart) bool { return !r.Certain }), 0
 	for _, r := range report.Restarts {
 		silent += len(SilentPods(r))
 	}

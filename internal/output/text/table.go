@@ -91,8 +91,6 @@ func nonEmpty(texts ...string) []string {
 	return slice.Where(texts, func(text string) bool { return text != "" })
 }
 
-func count[T any](items []T, is func(T) bool) int { return len(slice.Where(items, is)) }
-
 // join writes each item, with commas between.
 func join[T any](items []T, write func(T) string) string {
 	return strings.Join(slice.Map(items, write), ", ")

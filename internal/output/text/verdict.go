@@ -63,7 +63,7 @@ func reasonsOf(plan *result.Plan) *reasons {
 	}
 	pending := func(codes ...result.Code) int {
 		about := objectsOf(slice.Where(plan.Findings, func(f result.Finding) bool { return slices.Contains(codes, f.Code) }))
-		return count(ending(result.Pending), func(pod result.PodPlan) bool { return about.Has(pod.Pod) })
+		return slice.Count(ending(result.Pending), func(pod result.PodPlan) bool { return about.Has(pod.Pod) })
 	}
 	found := map[result.Code][]result.Finding{}
 	for _, f := range slice.Where(plan.Findings, func(f result.Finding) bool { return f.Verdict > result.Safe && f.Consent == "" }) {
@@ -75,7 +75,7 @@ func reasonsOf(plan *result.Plan) *reasons {
 	down := objectsOf(outages)
 
 	r := &reasons{}
-	r.add(count(plan.Findings, func(f result.Finding) bool { return f.Consent != "" }), "flag is missing", "flags are missing")
+	r.add(slice.Count(plan.Findings, func(f result.Finding) bool { return f.Consent != "" }), "flag is missing", "flags are missing")
 	r.add(len(ending(result.Stuck)), "pod cannot leave", "pods cannot leave")
 	r.add(pending(result.NoRoom), "pod has no room", "pods have no room")
 	r.add(pending(result.DriverMissing, result.NodeUnreachable, result.PodRefused), "pod cannot start", "pods cannot start")
@@ -83,7 +83,7 @@ func reasonsOf(plan *result.Plan) *reasons {
 	r.add(len(found[result.ClaimDeleted]), "PersistentVolumeClaim is deleted", "PersistentVolumeClaims are deleted")
 	r.add(len(ending(result.Refused)), "pod is refused", "pods are refused")
 	if plan.Verdict >= result.Harmful {
-		r.add(count(pods, func(pod result.PodPlan) bool { return !pod.PreemptedBy.IsZero() }), "pod is preempted", "pods are preempted")
+		r.add(slice.Count(pods, func(pod result.PodPlan) bool { return !pod.PreemptedBy.IsZero() }), "pod is preempted", "pods are preempted")
 	}
 	r.add(len(found[result.PodsStay]), "workload stays on the node", "workloads stay on the node")
 	r.add(len(found[result.JobFails]), "Job fails", "Jobs fail")
@@ -98,7 +98,7 @@ func reasonsOf(plan *result.Plan) *reasons {
 	r.add(len(found[result.UnmanagedPod]), "pod is never re-created", "pods are never re-created")
 	if len(*r) == 0 {
 		moves := func(pod result.PodPlan) bool { return pod.Action != result.Keep && pod.Action != result.Preempt }
-		r.add(count(ending(result.Placed), moves), "pod finds room", "pods find room")
+		r.add(slice.Count(ending(result.Placed), moves), "pod finds room", "pods find room")
 	}
 	if slices.ContainsFunc(plan.Findings, func(f result.Finding) bool { return f.Code == result.ScaleUp }) {
 		r.add(max(1, neededNodes(plan)), "new node is needed", "new nodes are needed")
@@ -141,5 +141,5 @@ func neededNodes(plan *result.Plan) int {
 			used[*pod.To] = true
 		}
 	}
-	return len(slice.Where(plan.NewNodes, func(n result.NewNode) bool { return used[n.Name] }))
+	return slice.Count(plan.NewNodes, func(n result.NewNode) bool { return used[n.Name] })
 }

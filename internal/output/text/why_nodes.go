@@ -47,7 +47,7 @@ func WhyNodes(p *Printer, why *result.Why) {
 		whyNode(p, n)
 	}
 	if p.gap(); len(shown) < len(managed) {
-		doubted := count(managed, func(n result.WhyNode) bool { return len(n.Doubts) > 0 }) > 0
+		doubted := slice.Count(managed, func(n result.WhyNode) bool { return len(n.Doubts) > 0 }) > 0
 		p.Linef(Faint, "%sFor the details of any node, ask 'why node/NAME' or add -o wide.",
 			when(doubted, "A ? means that the autoscaler may decide otherwise. "))
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/cluster/ref"
 	"github.com/slackwater-dev/slackwater/internal/sim/admission"
+	"github.com/slackwater-dev/slackwater/internal/slice"
 )
 
 // Autoscalers finds each workload's HorizontalPodAutoscaler.
@@ -66,11 +67,10 @@ func Typical(snapshot *cluster.Snapshot, w cluster.Workload) (*corev1.Pod, *admi
 // Sibling returns a pod of the workload for AdmitLike, or nil. A DaemonSet's
 // pod would pass on its node.
 func Sibling(snapshot *cluster.Snapshot, w cluster.Workload) *corev1.Pod {
-	pods := snapshot.PodsOf(w.Ref)
-	if i := slices.IndexFunc(pods, cluster.Active); i >= 0 && w.Ref.Kind != "DaemonSet" {
-		return pods[i]
+	if w.Ref.Kind == "DaemonSet" {
+		return nil
 	}
-	return nil
+	return slice.First(snapshot.PodsOf(w.Ref), cluster.Active)
 }
 
 // OnePerNode reports whether a host port or required anti-affinity keeps two

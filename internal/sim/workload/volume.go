@@ -13,6 +13,7 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/cluster/ref"
 	"github.com/slackwater-dev/slackwater/internal/sim/admission"
+	"github.com/slackwater-dev/slackwater/internal/slice"
 )
 
 // Assumption is something that had to be taken for granted about a new pod. The zero value is none.
@@ -68,10 +69,7 @@ func unseenStorage(snapshot *cluster.Snapshot, class *storagev1.StorageClass) st
 			return ""
 		}
 	}
-	if i := slices.IndexFunc(needed, snapshot.Unseen); i >= 0 {
-		return needed[i]
-	}
-	return ""
+	return slice.First(needed, snapshot.Unseen)
 }
 
 // EphemeralQuota is given a quota's answer to the claim of an ephemeral volume, which is nil if it was admitted.

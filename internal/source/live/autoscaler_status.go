@@ -54,7 +54,7 @@ func (c *client) statuses(ctx context.Context, deployments []*appsv1.Deployment)
 }
 
 func deploymentsIn(lists []list) []*appsv1.Deployment {
-	l := lists[slices.IndexFunc(lists, func(l list) bool { return l.kind.Kind == "Deployment" })]
+	l := slice.First(lists, func(l list) bool { return l.kind.Kind == "Deployment" })
 	return slice.Map(l.objects, func(o cluster.Object) *appsv1.Deployment { return o.(*appsv1.Deployment) })
 }
 
