@@ -27,18 +27,17 @@ type selection struct {
 }
 
 func checkBudgets(a *audit) {
-	budgets := a.budgets
 	covered := map[*budget.Budget]*selection{}
-	for _, b := range budgets.All() {
+	for _, b := range a.budgets.All() {
 		covered[b] = &selection{Budget: b}
 	}
 	for _, s := range a.subjects {
-		for b, selected := range budgetsOf(a, s, budgets) {
+		for b, selected := range budgetsOf(a, s) {
 			covered[b].add(s, selected)
 		}
 	}
-	idle := idleBudgets(a, budgets)
-	for _, b := range budgets.All() {
+	idle := idleBudgets(a)
+	for _, b := range a.budgets.All() {
 		switch c, fault := covered[b], malformed(b.Object); {
 		case fault != "":
 			a.report(result.Error, result.InputInvalid, b.Ref).
@@ -71,11 +70,11 @@ func malformed(o *policyv1.PodDisruptionBudget) string {
 }
 
 // budgetsOf counts the subject's pods under each budget, and reports any that is under several.
-func budgetsOf(a *audit, s *subject, budgets *budget.Set) map[*budget.Budget]int {
+func budgetsOf(a *audit, s *subject) map[*budget.Budget]int {
 	selected := map[*budget.Budget]int{}
 	var overlapping []*budget.Budget
 	for _, pod := range s.pods() {
-		covering := budgets.Covering(pod)
+		covering := a.budgets.Covering(pod)
 		for _, b := range covering {
 			selected[b]++
 		}
@@ -106,12 +105,12 @@ func (c *selection) add(s *subject, selected int) {
 }
 
 // idleBudgets finds those whose workload is scaled to 0 or has finished.
-func idleBudgets(a *audit, budgets *budget.Set) map[*budget.Budget]bool {
+func idleBudgets(a *audit) map[*budget.Budget]bool {
 	idle := map[*budget.Budget]bool{}
 	for _, w := range a.Workloads() {
 		pod := &corev1.Pod{ObjectMeta: w.Template.ObjectMeta}
 		pod.Namespace = w.Ref.Namespace
-		for _, b := range budgets.Covering(pod) {
+		for _, b := range a.budgets.Covering(pod) {
 			idle[b] = true
 		}
 	}

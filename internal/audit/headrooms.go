@@ -24,7 +24,7 @@ func checkHeadrooms(a *audit) {
 func checkHeadroom(a *audit, h *v1alpha1.Headroom, intent *headroom.Intent) {
 	name, target := ref.To(h), ref.Object{}
 	if w := h.Spec.Workload; w != nil {
-		target = ref.Object{Kind: w.Kind, Namespace: w.Namespace, Name: w.Name}
+		target = ref.Object(*w)
 	}
 	checkCutoff(a, name, intent.Priority())
 	ready := meta.FindStatusCondition(h.Status.Conditions, v1alpha1.HeadroomReady)

@@ -8,7 +8,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
-	"github.com/slackwater-dev/slackwater/internal/cluster/nodestate"
 	"github.com/slackwater-dev/slackwater/internal/cluster/placeholder"
 	"github.com/slackwater-dev/slackwater/internal/cluster/ref"
 	"github.com/slackwater-dev/slackwater/internal/english"
@@ -29,7 +28,7 @@ func checkPlaceholders(a *audit) {
 	var holders, users []*subject
 	for _, s := range a.subjects {
 		switch {
-		case s.pod.Labels[nodestate.HeadroomLabel] != "" || s.pod.Labels[nodestate.ReserveLabel] != "":
+		case placeholder.Ours(s.pod):
 			// Ours are judged by their Headroom.
 		case s.holdsRoom() || s.meantToHoldRoom():
 			holders = append(holders, s)

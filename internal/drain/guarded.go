@@ -71,10 +71,8 @@ func (p SurgePlan) Refusal(pod *corev1.Pod) string {
 	if planned == nil || len(rows) == 0 {
 		return "the pod has gone"
 	}
-	for _, f := range p.cp.plan.Findings {
-		if f.Code == result.SurgeRefused && slices.Contains(f.Objects, ref.To(pod)) {
-			return cmp.Or(p.cp.plan.SurgeRefusals[ref.To(pod)], "its replacement does not become Ready")
-		}
+	if p.cp.finds(result.SurgeRefused, ref.To(pod)) {
+		return cmp.Or(p.cp.plan.SurgeRefusals[ref.To(pod)], "its replacement does not become Ready")
 	}
 	switch row := rows[0]; {
 	case nodestate.Released(planned):

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/cluster/placeholder"
@@ -125,10 +126,7 @@ func (m *impact) report(res *result.DrainResult, snapshot *cluster.Snapshot, mov
 	if res.Measured = !m.since.IsZero() && !slices.ContainsFunc(res.Pods, missed); !res.Measured {
 		return
 	}
-	var plan result.Plan
-	if res.Plan != nil {
-		plan = *res.Plan
-	}
+	plan := ptr.Deref(res.Plan, result.Plan{})
 	for _, v := range m.preempted {
 		name := workloadOf(snapshot, v.Pod)
 		predicted := slices.ContainsFunc(plan.Pods, func(row result.PodPlan) bool { return row.Action == result.Preempt && row.Workload == name })

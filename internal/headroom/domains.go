@@ -8,10 +8,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/cluster/placeholder"
+	"github.com/slackwater-dev/slackwater/internal/sim/workload"
 )
 
 // domains is how a workload lies across the values of one node label.
@@ -65,8 +65,7 @@ func admitting(pod *corev1.Pod) func(*corev1.Node) bool {
 }
 
 func keepsApart(template *corev1.PodTemplateSpec, key string) bool {
-	anti := ptr.Deref(ptr.Deref(template.Spec.Affinity, corev1.Affinity{}).PodAntiAffinity, corev1.PodAntiAffinity{})
-	return slices.ContainsFunc(anti.RequiredDuringSchedulingIgnoredDuringExecution, func(term corev1.PodAffinityTerm) bool {
+	return slices.ContainsFunc(workload.AntiAffinity(&template.Spec), func(term corev1.PodAffinityTerm) bool {
 		return term.TopologyKey == key && term.LabelSelector != nil && maps.Equal(term.LabelSelector.MatchLabels, template.Labels)
 	})
 }

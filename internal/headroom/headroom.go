@@ -13,6 +13,7 @@ import (
 	"github.com/slackwater-dev/slackwater/api/v1alpha1"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/cluster/placeholder"
+	"github.com/slackwater-dev/slackwater/internal/evacuate"
 	"github.com/slackwater-dev/slackwater/internal/sim/admission"
 )
 
@@ -121,8 +122,6 @@ func (in *Intent) before(moment time.Time) bool {
 	if !in.snapshot.TakenAt.Before(moment) {
 		return false
 	}
-	if in.Wake.IsZero() || moment.Before(in.Wake) {
-		in.Wake = moment
-	}
+	in.Wake = evacuate.Earliest(in.Wake, moment)
 	return true
 }

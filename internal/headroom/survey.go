@@ -8,7 +8,6 @@ import (
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/cluster/nodegroup"
-	"github.com/slackwater-dev/slackwater/internal/cluster/nodestate"
 	"github.com/slackwater-dev/slackwater/internal/cluster/placeholder"
 	"github.com/slackwater-dev/slackwater/internal/sim"
 	"github.com/slackwater-dev/slackwater/internal/sim/autoscaler"
@@ -55,7 +54,7 @@ func NewSurvey(snapshot *cluster.Snapshot, config *scheduler.Config) (*Survey, e
 			s.real, s.lowest = append(s.real, pod), min(s.lowest, cluster.Priority(pod))
 		default:
 			c.Scheduler.Unbind(pod)
-			if pod.Labels[nodestate.HeadroomLabel] == "" && pod.Labels[nodestate.ReserveLabel] == "" {
+			if !placeholder.Ours(pod) {
 				s.foreign = append(s.foreign, pod)
 			}
 		}

@@ -49,9 +49,9 @@ func (a *Audit) KeepNew(before Audit, written []ref.Object) {
 
 func changeOf(before, after []*harm, doubtsBefore, doubtsAfter []string) *Change {
 	fresh, existing := compare(before, after)
-	c := &Change{Verdict: VerdictOf(fresh), Findings: fresh, Doubts: []string{}}
+	c := &Change{Verdict: VerdictOf(fresh), Findings: fresh}
 	c.Existing = slice.Count(existing, func(f Finding) bool { return f.Verdict > Safe })
-	c.Doubts = append(c.Doubts, slice.Where(doubtsAfter, func(doubt string) bool { return !slices.Contains(doubtsBefore, doubt) })...)
+	c.Doubts = List(slice.Where(doubtsAfter, func(doubt string) bool { return !slices.Contains(doubtsBefore, doubt) }))
 	if c.Existing > 0 { // A plan's proofs look no further than its worst finding.
 		c.Doubts = append(c.Doubts, "a new problem may be missed where the cluster already has a bigger one")
 	} else if len(doubtsBefore) > 0 {

@@ -44,11 +44,7 @@ func (q Question) resized(o option) *corev1.Pod {
 }
 
 func (q Question) tooFewDomains(o option) string {
-	affinity := q.next.Spec.Affinity
-	if affinity == nil || affinity.PodAntiAffinity == nil {
-		return ""
-	}
-	for _, term := range affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
+	for _, term := range workload.AntiAffinity(&q.next.Spec) {
 		key, domains := term.TopologyKey, sets.New[string]()
 		for _, node := range q.pools.Of(q.next).Nodes {
 			if value, labelled := node.Labels[key]; labelled {

@@ -15,10 +15,12 @@ import (
 // Is reports whether the pod exists to be displaced: it is one of ours, or has
 // negative priority and only pauses or sleeps.
 func Is(pod *corev1.Pod) bool {
-	if pod.Labels[nodestate.HeadroomLabel] != "" || pod.Labels[nodestate.ReserveLabel] != "" {
-		return true
-	}
-	return cluster.Priority(pod) < 0 && Idle(&pod.Spec)
+	return Ours(pod) || cluster.Priority(pod) < 0 && Idle(&pod.Spec)
+}
+
+// Ours reports whether a Headroom or a drain made the pod.
+func Ours(pod *corev1.Pod) bool {
+	return pod.Labels[nodestate.HeadroomLabel] != "" || pod.Labels[nodestate.ReserveLabel] != ""
 }
 
 // Idle reports whether every container only pauses or sleeps.

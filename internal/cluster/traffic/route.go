@@ -135,11 +135,10 @@ func serviceRoutes(service *corev1.Service) []Route {
 
 func backendsOf(ingress *networkingv1.Ingress) []networkingv1.IngressServiceBackend {
 	var backends []networkingv1.IngressServiceBackend
-	seen := map[networkingv1.IngressServiceBackend]bool{}
 	add := func(b *networkingv1.IngressBackend) {
 		// "use-annotation" stands for an ALB's redirect or fixed response.
-		if b != nil && b.Service != nil && b.Service.Port.Name != "use-annotation" && !seen[*b.Service] {
-			backends, seen[*b.Service] = append(backends, *b.Service), true
+		if b != nil && b.Service != nil && b.Service.Port.Name != "use-annotation" && !slices.Contains(backends, *b.Service) {
+			backends = append(backends, *b.Service)
 		}
 	}
 	add(ingress.Spec.DefaultBackend)

@@ -30,6 +30,11 @@ type Refusal struct {
 	Remedy string
 }
 
+// ChangeRefused is the refusal of a manifest for a fault of its own.
+func ChangeRefused(reason, remedy string) *Refusal {
+	return &Refusal{Code: result.ChangeRefused, Reason: reason, Remedy: remedy}
+}
+
 // Admit returns the pod as the API server would store it. It leaves out quota,
 // which depends on what else is created: see Quotas. With a refusal, the pod is
 // as far as admission got.

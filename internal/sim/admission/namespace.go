@@ -64,5 +64,5 @@ func refusesLabels(namespace, old *corev1.Namespace) *Refusal {
 	if len(invalid) == 0 || fmt.Sprint(invalid) == fmt.Sprint(before) {
 		return nil
 	}
-	return &Refusal{Code: result.ChangeRefused, Reason: invalid[0].Error(), Remedy: "Correct the label."}
+	return ChangeRefused(invalid[0].Error(), "Correct the label.")
 }

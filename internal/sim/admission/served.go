@@ -10,7 +10,6 @@ import (
 
 	"github.com/slackwater-dev/slackwater/api/v1alpha1"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
-	"github.com/slackwater-dev/slackwater/internal/result"
 )
 
 // lifetime is the minor versions from and before which Kubernetes serves a type. Zero is no bound.
@@ -77,20 +76,19 @@ func Serves(server cluster.Version, stated schema.GroupVersionKind) (refusal *Re
 	name := fmt.Sprintf("%s in %s", stated.Kind, stated.GroupVersion())
 	switch l, builtIn := lifetimeOf(stated); {
 	case stated.Version == "":
-		return &Refusal{Code: result.ChangeRefused, Reason: "it states no apiVersion", Remedy: "Add its apiVersion."}, ""
+		return ChangeRefused("it states no apiVersion", "Add its apiVersion."), ""
 	case !builtIn && misspelt(stated):
-		return &Refusal{Code: result.ChangeRefused, Reason: "there is no kind " + name, Remedy: "Check the spelling of its kind and apiVersion."}, ""
+		return ChangeRefused("there is no kind "+name, "Check the spelling of its kind and apiVersion."), ""
 	case l.removed > 0 && l.removed <= server.Oldest:
-		refusal = &Refusal{Code: result.ChangeRefused, Reason: fmt.Sprintf("Kubernetes 1.%d removed %s", l.removed, name)}
-		if refusal.Remedy = "Move it to a version that 'kubectl api-resources' lists, or leave it out."; l.replacement != "" {
+		refusal = ChangeRefused(fmt.Sprintf("Kubernetes 1.%d removed %s", l.removed, name),
+			"Move it to a version that 'kubectl api-resources' lists, or leave it out.")
+		if l.replacement != "" {
 			refusal.Remedy = fmt.Sprintf("Move it to %s.", l.replacement)
 		}
 		return refusal, ""
 	case l.introduced > server.Newest:
-		return &Refusal{
-			Code: result.ChangeRefused, Reason: fmt.Sprintf("%s needs Kubernetes 1.%d", name, l.introduced),
-			Remedy: "Use a version that 'kubectl api-resources' lists, or upgrade the cluster first.",
-		}, ""
+		return ChangeRefused(fmt.Sprintf("%s needs Kubernetes 1.%d", name, l.introduced),
+			"Use a version that 'kubectl api-resources' lists, or upgrade the cluster first."), ""
 	case l.removed > 0 && l.removed <= server.Newest:
 		return nil, fmt.Sprintf("Kubernetes 1.%d removed %s, and the input does not show the API server's version", l.removed, name)
 	case strings.Contains(stated.Version, "alpha") && scheme.Scheme.IsGroupRegistered(stated.Group):

@@ -28,7 +28,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
-	"github.com/slackwater-dev/slackwater/internal/result"
 )
 
 // Validate runs the API server's validation of a new object on a whole manifest. It passes the kinds that it does not know.
@@ -141,7 +140,7 @@ func RefusesInvalid(snapshot *cluster.Snapshot, m cluster.Manifest) (refusal *Re
 		errs = slices.DeleteFunc(slices.Clone(errs), func(err *field.Error) bool { return onlyOnCreate(m.Ref.Kind, err) })
 	}
 	refuse := func(err *field.Error) *Refusal {
-		return &Refusal{Code: result.ChangeRefused, Reason: Describe(err), Remedy: "Correct the manifest."}
+		return ChangeRefused(Describe(err), "Correct the manifest.")
 	}
 	switch wrong := slices.IndexFunc(errs, func(err *field.Error) bool { return !Omission(err) }); {
 	case len(errs) == 0:

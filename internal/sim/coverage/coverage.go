@@ -14,6 +14,7 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/cluster/ref"
 	"github.com/slackwater-dev/slackwater/internal/sim/scheduler"
+	"github.com/slackwater-dev/slackwater/internal/slice"
 )
 
 // Checker holds the pods of one snapshot against the tables. It is safe for concurrent use.
@@ -33,9 +34,7 @@ func New(snapshot *cluster.Snapshot, s *scheduler.Scheduler) *Checker {
 // They call the pod by the given name, which is usually its workload's, so that replicas share them.
 func (c *Checker) Gaps(name ref.Object, pod *corev1.Pod) (gaps []string) {
 	sets := func(field, why string) {
-		if gap := fmt.Sprintf("%s sets %s, and %s", name, field, why); !slices.Contains(gaps, gap) {
-			gaps = append(gaps, gap)
-		}
+		gaps = append(gaps, fmt.Sprintf("%s sets %s, and %s", name, field, why))
 	}
 	podSpec().apply(reflect.ValueOf(&pod.Spec), sets)
 	// The API server copies these annotations into the pod's security contexts.
@@ -64,7 +63,7 @@ func (c *Checker) Gaps(name ref.Object, pod *corev1.Pod) (gaps []string) {
 	if owner := cluster.ControllerOf(pod); !owner.IsZero() && owner.Kind != "Node" && !cluster.BuiltIn(owner) {
 		gaps = append(gaps, fmt.Sprintf("an operator manages %s, and the plan assumes that it re-creates the same pod", owner))
 	}
-	return gaps
+	return slice.Distinct(gaps)
 }
 
 // How many minor versions a cluster may be from the embedded Kubernetes.

@@ -75,10 +75,7 @@ func (c Chain) IsDown(hook admission.Webhook, ready func(traffic.Access) int) (d
 	if hook.Service.IsZero() || service != nil && (!traffic.Selects(service) || ready(access) > 0) {
 		return false, ""
 	}
-	var pods []*corev1.Pod
-	if service != nil {
-		pods = c.Endpoints.Pods(access)
-	}
+	pods := c.Backends(hook.Service)
 	switch {
 	case service == nil && !c.Snapshot.Whole("Service"), service != nil && len(pods) == 0 && !c.Snapshot.Whole("Pod"):
 		return false, fmt.Sprintf("the pods of %s are not in the input", hook.Service)

@@ -43,13 +43,13 @@ func RefusesChange(snapshot *cluster.Snapshot, manifest cluster.Object) *admissi
 		}
 	}
 	if fault := malformed(w); fault != "" {
-		return &admission.Refusal{Code: result.ChangeRefused, Reason: fault, Remedy: "Correct the manifest."}
+		return admission.ChangeRefused(fault, "Correct the manifest.")
 	}
 	return nil
 }
 
 func immutable(field string) *admission.Refusal {
-	return &admission.Refusal{Code: result.ChangeRefused, Reason: field + " cannot change", Remedy: "Delete it and create it again, or give it another name."}
+	return admission.ChangeRefused(field+" cannot change", "Delete it and create it again, or give it another name.")
 }
 
 func refusesClass(snapshot *cluster.Snapshot, class *schedulingv1.PriorityClass) *admission.Refusal {
@@ -61,10 +61,9 @@ func refusesClass(snapshot *cluster.Snapshot, class *schedulingv1.PriorityClass)
 	case old != nil && (old.Value != class.Value || policy(old) != policy(class)):
 		return immutable("a class's value and preemptionPolicy")
 	case old == nil && class.Value > admission.HighestPriority:
-		return &admission.Refusal{Code: result.ChangeRefused, Reason: fmt.Sprintf("the highest value for a class is %d", admission.HighestPriority)}
+		return admission.ChangeRefused(fmt.Sprintf("the highest value for a class is %d", admission.HighestPriority), "")
 	case class.GlobalDefault && fallback != nil && fallback.Name != class.Name:
-		return &admission.Refusal{Code: result.ChangeRefused, Reason: fallback.Name + " is the default class already",
-			Remedy: "Take globalDefault off that class first."}
+		return admission.ChangeRefused(fallback.Name+" is the default class already", "Take globalDefault off that class first.")
 	}
 	return nil
 }

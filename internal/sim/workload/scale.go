@@ -76,9 +76,16 @@ func Sibling(snapshot *cluster.Snapshot, w cluster.Workload) *corev1.Pod {
 // OnePerNode reports whether a host port or required anti-affinity keeps two
 // such pods off one node, whichever revision they are of.
 func OnePerNode(pod *corev1.Pod) bool {
-	anti := ptr.Deref(ptr.Deref(pod.Spec.Affinity, corev1.Affinity{}).PodAntiAffinity, corev1.PodAntiAffinity{})
-	return cluster.HasHostPort(pod) || slices.ContainsFunc(anti.RequiredDuringSchedulingIgnoredDuringExecution, func(t corev1.PodAffinityTerm) bool {
+	return cluster.HasHostPort(pod) || slices.ContainsFunc(AntiAffinity(&pod.Spec), func(t corev1.PodAffinityTerm) bool {
 		here := len(t.Namespaces) == 0 || slices.Contains(t.Namespaces, pod.Namespace)
 		return here && len(t.MatchLabelKeys) == 0 && cluster.Matches(t.LabelSelector, pod.Labels)
 	})
+}
+
+// AntiAffinity returns a pod's required anti-affinity terms.
+func AntiAffinity(spec *corev1.PodSpec) []corev1.PodAffinityTerm {
+	if spec.Affinity == nil || spec.Affinity.PodAntiAffinity == nil {
+		return nil
+	}
+	return spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 }

@@ -12,6 +12,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
@@ -29,17 +30,16 @@ const (
 // statuses gets the cluster autoscaler's status ConfigMap by name: in the usual namespaces, and in those of its Deployments.
 // The list has an error only if none was found.
 func (c *client) statuses(ctx context.Context, deployments []*appsv1.Deployment) list {
-	namespaces := slices.Clone(platform.AutoscalerNamespaces)
+	namespaces := sets.New(platform.AutoscalerNamespaces...)
 	for _, d := range deployments {
-		if platform.RunsClusterAutoscaler(d) && !slices.Contains(namespaces, d.Namespace) {
-			namespaces = append(namespaces, d.Namespace)
+		if platform.RunsClusterAutoscaler(d) {
+			namespaces.Insert(d.Namespace)
 		}
 	}
-	slices.Sort(namespaces)
 	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
 	found := list{kind: source.AutoscalerStatuses}
-	for _, namespace := range namespaces {
+	for _, namespace := range sets.List(namespaces) {
 		request := c.rest.Get().AbsPath("/api/v1/namespaces", namespace, "configmaps", platform.AutoscalerStatusName)
 		if body, err := request.SetHeader("Accept", runtime.ContentTypeJSON).DoRaw(ctx); err == nil {
 			found.objects = append(found.objects, source.ReadAutoscalerStatus(namespace, body))
