@@ -14,16 +14,14 @@ import (
 // Audit writes the count, and then the findings under a heading for each owner, or else for each code.
 func Audit(p *Printer, answer result.Audit) {
 	p.Linef(Strong, "%s", AuditHeadline(answer))
-	if slices.ContainsFunc(answer.Findings, func(f result.Finding) bool { return len(f.Owners) > 0 }) {
+	if owned(answer.Findings) {
 		p.Wide = true // No heading gives the code that the annotation takes.
 		p.Findings(answer.Findings)
 	} else {
 		for _, group := range answer.ByCode() {
 			p.gap()
 			p.Linef(Strong, "%s: %s", group[0].Code, group[0].Code.Summary())
-			for _, f := range group {
-				p.finding(f)
-			}
+			p.list(group)
 		}
 	}
 	p.gap()

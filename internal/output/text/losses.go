@@ -34,7 +34,7 @@ func Losses(p *Printer, report *result.LossReport) {
 	p.table(t)
 	leftOut(p, len(report.Losses)-len(shown), "that is safe to lose", "that are safe to lose")
 	lossesByWorkload(p, report)
-	if causes := report.Causes(); p.Wide || slices.ContainsFunc(causes, func(f result.Finding) bool { return len(f.Owners) > 0 }) {
+	if causes := report.Causes(); p.Wide || owned(causes) {
 		p.Findings(causes)
 	}
 	if report.Verdict > result.Safe || !report.Certain {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -78,21 +79,26 @@ func (p *Printer) Findings(findings []result.Finding) {
 		if p.gap(); groups[0].Owner != "" {
 			p.Linef(Strong, "%s", cmp.Or(when(group.Owner != "", "Owner: "+group.Owner), "No owner"))
 		}
-		for _, f := range group.Findings {
-			p.finding(f)
-		}
+		p.list(group.Findings)
 	}
 	p.gap()
 }
 
-// finding writes the mark of its severity, the message, where the object was read, and below them the remedy.
-func (p *Printer) finding(f result.Finding) {
-	reference := when(f.File != "", " ("+f.File+when(f.Line > 0, ":"+strconv.Itoa(f.Line))+")")
-	message := when(f.Lost != "", "If "+f.Lost+" is lost: ") + f.Message
-	p.line(p.mark(f.Severity) + " " + Safe(message) + p.paint(Faint, reference+p.ifWide(" ["+string(f.Code)+"]")))
-	if f.Remedy != "" {
-		p.Linef(Plain, "  %s", f.Remedy)
+// list writes, of each finding, the mark of its severity, the message, where the object was read, and below them the remedy.
+func (p *Printer) list(findings []result.Finding) {
+	for _, f := range findings {
+		reference := when(f.File != "", " ("+f.File+when(f.Line > 0, ":"+strconv.Itoa(f.Line))+")")
+		message := when(f.Lost != "", "If "+f.Lost+" is lost: ") + f.Message
+		p.line(p.mark(f.Severity) + " " + Safe(message) + p.paint(Faint, reference+p.ifWide(" ["+string(f.Code)+"]")))
+		if f.Remedy != "" {
+			p.Linef(Plain, "  %s", f.Remedy)
+		}
 	}
+}
+
+// owned reports whether --by has given any of the findings an owner.
+func owned(findings []result.Finding) bool {
+	return slices.ContainsFunc(findings, func(f result.Finding) bool { return len(f.Owners) > 0 })
 }
 
 func (p *Printer) mark(severity result.Severity) string {

@@ -32,9 +32,7 @@ func upgrade(p *Printer, plan *result.Plan) {
 	rest = upgradeOutages(p, plan, slices.DeleteFunc(rest, FixFirst))
 	if len(rest) > 0 {
 		p.heading("Also")
-		for _, f := range rest {
-			p.finding(f)
-		}
+		p.list(rest)
 	}
 	for _, pool := range pools {
 		upgradePool(p, pool, when(len(pools) > 1, " (pool "+cmp.Or(pool.Pool, "with no name")+")"))
@@ -71,7 +69,7 @@ func (p *Printer) heading(text string) {
 // fixFirst goes by owner if the findings have been given any, and otherwise by namespace.
 func fixFirst(p *Printer, findings []result.Finding) {
 	lead := "for "
-	if !slices.ContainsFunc(findings, func(f result.Finding) bool { return len(f.Owners) > 0 }) {
+	if !owned(findings) {
 		lead = "in namespace "
 		for i, f := range findings {
 			findings[i].Owners = slice.Distinct(slice.Map(f.Objects, func(o ref.Object) string { return o.Namespace }))
@@ -79,9 +77,7 @@ func fixFirst(p *Printer, findings []result.Finding) {
 	}
 	for _, group := range result.ByOwner(findings) {
 		p.heading("Fix first" + when(group.Owner != "", ", "+lead+group.Owner))
-		for _, f := range group.Findings {
-			p.finding(f)
-		}
+		p.list(group.Findings)
 	}
 }
 

@@ -113,12 +113,7 @@ func objectsOf(findings []result.Finding) sets.Set[ref.Object] {
 // WaysPast writes the flags that would turn a no into a yes. Unfinished names what is blocked whatever the flags, or is "".
 func WaysPast(p *Printer, objections []result.Objection, unfinished string) {
 	const shown = 8
-	var flags []string
-	for _, o := range objections {
-		if len(flags) <= shown && !slices.Contains(flags, o.Flag) {
-			flags = append(flags, o.Flag)
-		}
-	}
+	flags := slice.Distinct(slice.Map(objections, func(o result.Objection) string { return o.Flag }))
 	p.gapDue = true // On stderr it follows the plan on stdout.
 	switch {
 	case len(flags) > shown:

@@ -68,9 +68,7 @@ func whyNode(p *Printer, n result.WhyNode) {
 	p.gap()
 	p.Linef(Strong, "Node %s%s %s.", n.Node, when(n.Group != "", " of group "+n.Group), says[n.Fate])
 	doubts(p, n.Doubts)
-	for _, f := range n.Blockers {
-		p.finding(f)
-	}
+	p.list(n.Blockers)
 }
 
 func nodeTotal(p *Printer, total *result.NodeTotal) {
