@@ -52,7 +52,7 @@ func addGuard(ctx context.Context, mgr manager.Manager, cache *live.Cache, opts 
 	}
 	g := guard.Guard{Namespace: opts.Namespace, MaxHold: opts.Guard.MaxHold, DryRun: opts.DryRun || opts.Guard.DryRun}
 	store := newGuardStore(ctx, mgr, cache, opts.Namespace)
-	err := errors.Join(addGuardWebhook(mgr, cache, store, g, opts.Guard), addCertRotation(oneSecret{mgr, opts.Guard.CertSecret}, opts))
+	err := errors.Join(addGuardWebhook(mgr, cache, store, g, opts.Guard), addCertRotation(mgr, opts))
 	// A dry run of the guard alone still ends the holds that were begun before it.
 	if opts.DryRun {
 		return err
