@@ -43,12 +43,11 @@ func Requests(pod *corev1.Pod) Amounts {
 	return requests
 }
 
-// SameRequests compares every field that Requests reads. Replicas share their
-// memory, which DeepEqual notices at once, so this is far quicker than summing.
+// SameRequests compares every field that Requests reads. Replicas share their memory, so this is far quicker than summing.
 func SameRequests(a, b *corev1.Pod) bool {
 	return sameContainers(a.Spec.Containers, b.Spec.Containers) && sameContainers(a.Spec.InitContainers, b.Spec.InitContainers) &&
-		same(a.Spec.Resources, b.Spec.Resources) && same(a.Spec.Overhead, b.Spec.Overhead) &&
-		same(a.Status.Resources, b.Status.Resources) && same(a.Status.AllocatedResources, b.Status.AllocatedResources) &&
+		Same(a.Spec.Resources, b.Spec.Resources) && sameList(a.Spec.Overhead, b.Spec.Overhead) &&
+		Same(a.Status.Resources, b.Status.Resources) && sameList(a.Status.AllocatedResources, b.Status.AllocatedResources) &&
 		slices.EqualFunc(a.Status.ContainerStatuses, b.Status.ContainerStatuses, sameAllocation) &&
 		slices.EqualFunc(a.Status.InitContainerStatuses, b.Status.InitContainerStatuses, sameAllocation) &&
 		resourcehelper.IsPodResizeInfeasible(a) == resourcehelper.IsPodResizeInfeasible(b)
@@ -59,15 +58,20 @@ func sameContainers(a, b []corev1.Container) bool {
 		return len(a) == len(b)
 	}
 	return slices.EqualFunc(a, b, func(a, b corev1.Container) bool {
-		return a.Name == b.Name && same(a.RestartPolicy, b.RestartPolicy) && maps.Equal(a.Resources.Requests, b.Resources.Requests)
+		return a.Name == b.Name && Same(a.RestartPolicy, b.RestartPolicy) && maps.Equal(a.Resources.Requests, b.Resources.Requests)
 	})
 }
 
 func sameAllocation(a, b corev1.ContainerStatus) bool {
-	return a.Name == b.Name && same(a.Resources, b.Resources) && same(a.AllocatedResources, b.AllocatedResources)
+	return a.Name == b.Name && Same(a.Resources, b.Resources) && sameList(a.AllocatedResources, b.AllocatedResources)
 }
 
-func same[T any](a, b T) bool { return reflect.DeepEqual(a, b) }
+// Same is DeepEqual, which is slow to notice that replicas share a value.
+func Same[T any](a, b *T) bool { return a == b || reflect.DeepEqual(a, b) }
+
+func sameList(a, b corev1.ResourceList) bool {
+	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer() || reflect.DeepEqual(a, b)
+}
 
 // Add adds other to a, so many times. A negative count subtracts.
 func (a Amounts) Add(other Amounts, times int64) {

@@ -21,6 +21,8 @@ type Selector[T any] struct {
 type SelectorIndex[T any] struct {
 	all     []Selector[T]
 	byLabel map[label][]int
+	// keys has each namespace's keys in byLabel. They are few, and fewer than a pod's labels.
+	keys map[string][]string
 }
 
 // A label with no key stands for its whole namespace.
@@ -35,13 +37,16 @@ func IndexSelectors[T any](selectors []Selector[T]) SelectorIndex[T] {
 			sharing[l]++
 		}
 	}
-	index := SelectorIndex[T]{all: selectors, byLabel: map[label][]int{}}
+	index := SelectorIndex[T]{all: selectors, byLabel: map[label][]int{}, keys: map[string][]string{}}
 	for i, s := range selectors {
 		rarest := label{namespace: s.Namespace}
 		if len(required[i]) > 0 {
 			rarest = slices.MinFunc(required[i], func(a, b label) int { return sharing[a] - sharing[b] })
 		}
 		index.byLabel[rarest] = append(index.byLabel[rarest], i)
+		if !slices.Contains(index.keys[s.Namespace], rarest.key) {
+			index.keys[s.Namespace] = append(index.keys[s.Namespace], rarest.key)
+		}
 	}
 	return index
 }
@@ -58,12 +63,12 @@ func requiredLabels(namespace string, selector labels.Selector) (required []labe
 
 // Selecting returns the owners of the selectors that match the pod, in the order they were given.
 func (x SelectorIndex[T]) Selecting(pod *corev1.Pod) (owners []T) {
-	candidates := slices.Clone(x.byLabel[label{namespace: pod.Namespace}])
-	for key, value := range pod.Labels {
-		candidates = append(candidates, x.byLabel[label{pod.Namespace, key, value}]...)
+	candidates := make([]int, 0, 8)
+	for _, key := range x.keys[pod.Namespace] {
+		candidates = append(candidates, x.byLabel[label{pod.Namespace, key, pod.Labels[key]}]...)
 	}
 	slices.Sort(candidates)
-	for _, i := range slices.Compact(candidates) {
+	for _, i := range candidates {
 		if s := x.all[i]; s.Labels.Matches(labels.Set(pod.Labels)) {
 			owners = append(owners, s.Owner)
 		}

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"strings"
@@ -77,10 +78,21 @@ func (s Set[T]) objectsIn(namespace string) []Object { return s.In(namespace).ob
 
 // settle sorts the set. Of objects with one name, the last added stays.
 func (s *Set[T]) settle() {
-	byName := func(a, b T) int { return compareName(a.GetNamespace(), a.GetName(), b) }
-	slices.SortStableFunc(*s, byName)
-	// Compacting keeps the first. Reversing before the sort would undo the order that lists come in.
-	slices.Reverse(*s)
-	*s = slices.CompactFunc(*s, func(a, b T) bool { return byName(a, b) == 0 })
-	slices.Reverse(*s)
+	// Objects lie far apart in memory, so their names are read only once.
+	type entry struct {
+		namespace, name string
+		added           int
+	}
+	entries := make([]entry, len(*s))
+	for i, o := range *s {
+		entries[i] = entry{o.GetNamespace(), o.GetName(), i}
+	}
+	slices.SortFunc(entries, func(a, b entry) int {
+		if order := strings.Compare(a.namespace, b.namespace); order != 0 {
+			return order
+		}
+		return cmp.Or(strings.Compare(a.name, b.name), b.added-a.added)
+	})
+	entries = slices.CompactFunc(entries, func(a, b entry) bool { return a.name == b.name && a.namespace == b.namespace })
+	*s = slice.Map(entries, func(e entry) T { return (*s)[e.added] })
 }

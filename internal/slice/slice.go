@@ -34,7 +34,7 @@ func Count[T any](items []T, is func(T) bool) (n int) {
 
 // Map returns what a function makes of each item.
 func Map[T, U any](items []T, convert func(T) U) []U {
-	var converted []U
+	converted := slices.Grow([]U(nil), len(items))
 	for _, item := range items {
 		converted = append(converted, convert(item))
 	}

@@ -3,7 +3,6 @@ package coverage
 
 import (
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -38,11 +37,16 @@ func (c *Checker) Gaps(name ref.Object, pod *corev1.Pod) (gaps []string) {
 	}
 	podSpec().apply(reflect.ValueOf(&pod.Spec), sets)
 	// The API server copies these annotations into the pod's security contexts.
-	for _, key := range slices.Sorted(maps.Keys(pod.Annotations)) {
+	var profiles []string
+	for key, value := range pod.Annotations {
 		if strings.HasPrefix(key, corev1.DeprecatedAppArmorBetaContainerAnnotationKeyPrefix) &&
-			strings.HasPrefix(pod.Annotations[key], corev1.DeprecatedAppArmorBetaProfileNamePrefix) {
-			sets("a Localhost profile in the annotation "+key, nodeSupports)
+			strings.HasPrefix(value, corev1.DeprecatedAppArmorBetaProfileNamePrefix) {
+			profiles = append(profiles, key)
 		}
+	}
+	slices.Sort(profiles)
+	for _, key := range profiles {
+		sets("a Localhost profile in the annotation "+key, nodeSupports)
 	}
 	if pod.Spec.SchedulerName != "" && !c.scheduler.Handles(pod) {
 		sets("spec.schedulerName to "+pod.Spec.SchedulerName, "the plan assumes that this scheduler works like the default one")
@@ -50,8 +54,8 @@ func (c *Checker) Gaps(name ref.Object, pod *corev1.Pod) (gaps []string) {
 	for _, device := range c.deviceRequests(&pod.Spec) {
 		sets("a request for "+string(device), claimsDevices)
 	}
-	owner, _ := c.snapshot.OwnerOf(pod)
-	if job, ok := owner.Object.(*batchv1.Job); ok {
+	owner := cluster.ControllerOf(pod)
+	if job := c.snapshot.Jobs.Get(owner.Namespace, owner.Name); owner.Kind == "Job" && job != nil {
 		if by := job.Spec.ManagedBy; by != nil && *by != batchv1.JobControllerName {
 			sets("spec.managedBy to "+*by, "the plan assumes that this controller works like the Job controller")
 		}
@@ -60,7 +64,7 @@ func (c *Checker) Gaps(name ref.Object, pod *corev1.Pod) (gaps []string) {
 		}
 	}
 	// A Node owns the mirror of a static pod.
-	if owner := cluster.ControllerOf(pod); !owner.IsZero() && owner.Kind != "Node" && !cluster.BuiltIn(owner) {
+	if !owner.IsZero() && owner.Kind != "Node" && !cluster.BuiltIn(owner) {
 		gaps = append(gaps, fmt.Sprintf("an operator manages %s, and the plan assumes that it re-creates the same pod", owner))
 	}
 	return slice.Distinct(gaps)

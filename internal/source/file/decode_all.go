@@ -12,8 +12,12 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/source"
 )
 
-// batchBytes is how much text a core takes at a time.
-const batchBytes = 512 << 10
+const (
+	// batchBytes is how much text a core takes at a time. Replicas share their memory only within one batch.
+	batchBytes = 2 << 20
+	// largeBytes is more than any usual object has.
+	largeBytes = 512 << 10
+)
 
 // batch is some neighbouring pieces, and then what they hold.
 type batch struct {
@@ -61,7 +65,7 @@ func inBatches(ctx context.Context, d decoder, split func(emitter) error) ([]ent
 		batches, next = append(batches, b), &batch{}
 		workers.Go(func() error {
 			// A large document takes a hundred times its size while it is parsed, so one is enough.
-			if b.bytes > 2*batchBytes {
+			if slices.ContainsFunc(b.pieces, func(p *piece) bool { return len(p.text) > largeBytes }) {
 				large.Lock()
 				defer large.Unlock()
 			}

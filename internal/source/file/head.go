@@ -67,9 +67,13 @@ func (h *head) readMember(in *jsontext.Decoder) error {
 	h.looseKind, h.looseVersion = h.looseKind || strings.EqualFold(name, "kind"), h.looseVersion || strings.EqualFold(name, "apiVersion")
 	switch kind := in.PeekKind(); {
 	case name == "kind" && kind == '"':
-		return json.UnmarshalDecode(in, &h.Kind)
+		token, err = in.ReadToken()
+		h.Kind = token.String()
+		return err
 	case name == "apiVersion" && kind == '"':
-		return json.UnmarshalDecode(in, &h.APIVersion)
+		token, err = in.ReadToken()
+		h.APIVersion = token.String()
+		return err
 	case name == "api_version":
 		h.snakeCase = true
 	case name == "items" && kind == '[':

@@ -124,7 +124,7 @@ func (m *memoryLimit) allowObject(text []byte) error {
 func (m *memoryLimit) allow(bytes int) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.unchecked += bytes; m.unchecked < batchBytes/2 || m.reached != nil {
+	if m.unchecked += bytes; m.unchecked < largeBytes/2 || m.reached != nil {
 		return m.reached
 	}
 	m.unchecked = 0
