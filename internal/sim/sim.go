@@ -122,7 +122,7 @@ func (s *Sim) Plan(r *Replica, admitted *corev1.Pod, refusal *admission.Refusal)
 	s.pods[object.UID], r.First, r.Current = p, cmp.Or(r.First, p), p
 	s.Record(&Planned{Pod: p, Admitted: admitted})
 	makeSchedulable(s, p)
-	p.Unbound, p.Shape, p.Invalid = p.Pod, scheduler.ShapeOf(p.Pod), p.Refusal != nil
+	p.Unbound, p.Shape, p.Invalid = p.Pod, s.Scheduler.ShapeOf(p.Pod), p.Refusal != nil
 	return p
 }
 

@@ -29,6 +29,7 @@ type movers struct {
 // class is arrivals that the scheduler cannot tell apart.
 type class struct {
 	*scheduler.Rules
+	shape    scheduler.Shape
 	requests cluster.Amounts
 	optional bool
 	rollout  *Rollout
@@ -79,7 +80,7 @@ func (p Problem) prepare() *movers {
 		}
 		if classes[k] == nil {
 			classes[k] = m.newClass(a.Pod)
-			classes[k].optional, classes[k].rollout = a.Optional, a.Rollout
+			classes[k].shape, classes[k].optional, classes[k].rollout = k.shape, a.Optional, a.Rollout
 			m.classes = append(m.classes, classes[k])
 		}
 		var after *leaver

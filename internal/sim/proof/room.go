@@ -23,9 +23,7 @@ func (m *movers) unblockable(c *class) bool {
 		m.leave(own)
 	}
 	// A spread depends on counts that change, so it is taken out of the plugins' hands.
-	unspread := *c.Pod
-	unspread.Spec.TopologySpreadConstraints = nil
-	attempt := m.Scheduler.Try(&unspread)
+	attempt := m.Scheduler.TryUnspread(c.Pod, c.shape)
 	if len(c.Spreads) == 0 {
 		return !m.around(c).rivalsOf(c).canBlock(attempt.Feasible())
 	}

@@ -29,7 +29,10 @@ type Attempt struct {
 	// ties has the nodes on which a victim's going may change what the pod's rules, or that victim's, allow. It is nil if any may.
 	ties    []*corev1.Node
 	refused refusals
-	state   fwk.CycleState
+	// layout and passed are for a cycle that is used again. Passed has the first nodes that fitted, as they then were.
+	layout int
+	passed []*corev1.Node
+	state  fwk.CycleState
 	// only limits the nodes, where a plugin could tell in advance.
 	only *fwk.PreFilterResult
 	// refusal is set if no node can do, whatever it holds.
@@ -40,7 +43,7 @@ type Attempt struct {
 func (s *Scheduler) Try(pod *corev1.Pod) *Attempt {
 	a := &Attempt{
 		scheduler: s, profile: cmp.Or(s.profiles[pod.Spec.SchedulerName], s.fallback),
-		pod: pod, requests: s.Requests(pod), state: framework.NewCycleState(),
+		pod: pod, requests: s.Requests(pod), state: framework.NewCycleState(), layout: s.layout,
 	}
 	a.wants = room{a.requests[corev1.ResourceCPU], a.requests[corev1.ResourceMemory], 1}
 	if len(pod.Spec.SchedulingGates) > 0 {
@@ -53,6 +56,24 @@ func (s *Scheduler) Try(pod *corev1.Pod) *Attempt {
 	s.view = nil
 	if a.only = only; !status.IsSuccess() {
 		a.refusal = status
+	}
+	return a
+}
+
+// remembered is about how many nodes a proof asks about in a roomy cluster.
+const remembered = 64
+
+// TryUnspread is Try without the pod's topology spread, for asking where it fits. That depends on no taint or cordon until
+// a node is asked about, so the losses of a sweep share one cycle for each shape.
+func (s *Scheduler) TryUnspread(pod *corev1.Pod, shape Shape) *Attempt {
+	if known := s.unspread[shape]; known != nil && known.layout == s.layout {
+		return known
+	}
+	unspread := *pod
+	unspread.Spec.TopologySpreadConstraints = nil
+	a := s.Try(&unspread)
+	if !s.Unindexed && !slices.ContainsFunc(pod.Spec.Volumes, Attaches) {
+		s.unspread[shape], a.passed = a, make([]*corev1.Node, remembered)
 	}
 	return a
 }
@@ -97,8 +118,14 @@ func (a *Attempt) Fits(node string) bool {
 // Feasible yields every node that the pod may go to, by name.
 func (a *Attempt) Feasible() iter.Seq[*corev1.Node] {
 	return func(yield func(*corev1.Node) bool) {
-		for _, node := range a.scheduler.nodes {
-			if a.passes(node) && !yield(node.Node()) {
+		for i, node := range a.scheduler.nodes {
+			if known := i < len(a.passed) && a.passed[i] == node.Node(); !known && !a.passes(node) {
+				continue
+			}
+			if i < len(a.passed) {
+				a.passed[i] = node.Node()
+			}
+			if !yield(node.Node()) {
 				return
 			}
 		}
@@ -116,6 +143,9 @@ func (a *Attempt) First() string {
 // Best returns the node with the highest score, or "" if the pod fits nowhere.
 // The real scheduler breaks ties at random; here the first by name wins.
 func (a *Attempt) Best() string {
+	if a.needsNoScores() {
+		return a.emptiest()
+	}
 	feasible := a.sample()
 	switch len(feasible) {
 	case 0:
@@ -141,30 +171,6 @@ func (a *Attempt) Best() string {
 		}
 	}
 	return best
-}
-
-// scored is the fewest feasible nodes that upstream ever scores. By default it takes more in a large cluster, but
-// from wherever its last search ended. No plan can know which those are, so the time for them would buy nothing.
-const scored = 100
-
-// sample finds the feasible nodes to score, starting where the last search ended.
-func (a *Attempt) sample() []fwk.NodeInfo {
-	s, total, wanted := a.scheduler, len(a.scheduler.nodes), scored
-	if s.Hasty {
-		wanted = 1
-	}
-	feasible := make([]fwk.NodeInfo, 0, min(wanted, total))
-	looked := 0
-	for ; looked < total && len(feasible) < wanted; looked++ {
-		if node := s.nodes[(s.cursor+looked)%total]; a.passes(node) {
-			feasible = append(feasible, node.NodeInfo)
-		}
-	}
-	if previous := s.cursor; looked < total {
-		s.cursor = (previous + looked) % total
-		s.OnUndo(func() { s.cursor = previous })
-	}
-	return feasible
 }
 
 // Place binds the pod to a node that it fits, books its volumes, and returns it as bound.

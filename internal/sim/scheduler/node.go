@@ -15,6 +15,8 @@ type node struct {
 	// free and lowest, the least priority of a pod, let a scan pass over the node without following a pointer.
 	free   room
 	lowest int32
+	// spare adds up the shares of its CPU and memory that are free.
+	spare float64
 	// original is the node as the snapshot has it, or nil.
 	original *corev1.Node
 	// ranked is nil, or the result of tenants.
@@ -48,6 +50,7 @@ func (n *node) strayed() bool {
 func (n *node) recount() {
 	has, used := n.Allocatable, n.Requested
 	n.free, n.ranked = room{has.MilliCPU - used.MilliCPU, has.Memory - used.Memory, int64(has.AllowedPodNumber - len(n.Pods))}, nil
+	n.spare = float64(n.free[0])/float64(max(1, has.MilliCPU)) + float64(n.free[1])/float64(max(1, has.Memory))
 }
 
 // room is CPU, memory and pod slots: enough to rule a node out, and cheap to add up.

@@ -1,31 +1,32 @@
 package scheduler
 
 import (
-	"reflect"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	"k8s.io/utils/ptr"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
-	"github.com/slackwater-dev/slackwater/internal/cluster/ref"
 )
 
 // parsed is a pod's affinity terms and summed requests. Working those out takes longer than placing the pod, so replicas share them.
 type parsed struct {
 	*framework.PodInfo
 	requests cluster.Amounts
+	last     shaped
 }
 
 // parseKey groups the pods that are likely to parse alike. Those that have started also state their requests in their status.
 type parseKey struct {
-	controller ref.Object
-	started    bool
+	namespace, owner string
+	started          bool
 }
 
 // parse leaves out affinity terms that do not parse, as upstream does. Its answer is shared, and must not be changed.
 func (s *state) parse(pod *corev1.Pod) *parsed {
-	key := parseKey{cluster.ControllerOf(pod), len(pod.Status.ContainerStatuses) > 0}
+	key := parseKey{namespace: pod.Namespace, started: len(pod.Status.ContainerStatuses) > 0}
+	if len(pod.OwnerReferences) > 0 {
+		key.owner = pod.OwnerReferences[0].Name
+	}
 	last := s.lastParsed[key]
 	if last == nil || !parseAlike(last.Pod, pod) {
 		info, _ := framework.NewPodInfo(new(*pod)) // The caller may go on to set other fields.
@@ -36,11 +37,10 @@ func (s *state) parse(pod *corev1.Pod) *parsed {
 	return last
 }
 
-// parseAlike compares every field that a PodInfo is worked out from.
+// parseAlike compares every field that a PodInfo is worked out from, but for the namespace.
 func parseAlike(a, b *corev1.Pod) bool {
 	x, y := ptr.Deref(a.Spec.Affinity, corev1.Affinity{}), ptr.Deref(b.Spec.Affinity, corev1.Affinity{})
-	return a.Namespace == b.Namespace && cluster.SameRequests(a, b) &&
-		reflect.DeepEqual(x.PodAffinity, y.PodAffinity) && reflect.DeepEqual(x.PodAntiAffinity, y.PodAntiAffinity)
+	return cluster.SameRequests(a, b) && cluster.Same(x.PodAffinity, y.PodAffinity) && cluster.Same(x.PodAntiAffinity, y.PodAntiAffinity)
 }
 
 // podInfo returns upstream's record of a pod.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/slackwater-dev/slackwater/bench/generate"
@@ -51,12 +52,12 @@ func answers(s *Scheduler) string {
 }
 
 // churn makes changes of every kind.
-func churn(s *Scheduler, seed uint64) {
+func churn(s *Scheduler, seed uint64, changes int) {
 	r := rand.New(rand.NewPCG(seed, 2))
-	for i := range 12 {
+	for i := range changes {
 		pod, nodes := s.snapshot.Pods[r.IntN(len(s.snapshot.Pods))], slices.Collect(s.Nodes())
 		node := nodes[r.IntN(len(nodes))]
-		switch r.IntN(8) {
+		switch r.IntN(9) {
 		case 0:
 			s.Unbind(pod)
 		case 1:
@@ -69,6 +70,10 @@ func churn(s *Scheduler, seed uint64) {
 			if len(nodes) > 2 {
 				s.RemoveNode(node.Name)
 			}
+		case 5:
+			moved := *node
+			moved.Labels = labels.Merge(node.Labels, labels.Set{corev1.LabelTopologyZone: "z0"})
+			s.SetNode(&moved)
 		default:
 			s.Try(another(pod, i)).Place(node.Name)
 		}
@@ -82,8 +87,8 @@ func TestIndexNeverChangesAnAnswer(t *testing.T) {
 		snapshot := fixture.Random(seed).Add(disk, claim).Run(db, "n1").Snapshot()
 		indexed, stock := load(t, snapshot), load(t, snapshot)
 		stock.Unindexed = true
-		churn(indexed, seed)
-		churn(stock, seed)
+		churn(indexed, seed, 12)
+		churn(stock, seed, 12)
 		if got, want := answers(indexed), answers(stock); got != want {
 			t.Fatalf("seed %d: with the index:%s\nwithout:%s", seed, got, want)
 		}
@@ -95,7 +100,7 @@ func TestUndoRestoresTheCluster(t *testing.T) {
 	for seed := range uint64(60) {
 		s := load(t, fixture.Random(seed).Snapshot())
 		before, undo := answers(s), s.Mark()
-		if churn(s, seed); answers(s) != before {
+		if churn(s, seed, 12); answers(s) != before {
 			changed++
 		}
 		if undo(); answers(s) != before {
@@ -104,6 +109,61 @@ func TestUndoRestoresTheCluster(t *testing.T) {
 	}
 	if changed == 0 {
 		t.Error("there was never anything to undo")
+	}
+}
+
+func TestAReusedCycleAnswersAsAFreshOne(t *testing.T) {
+	reused := 0
+	for seed := range uint64(30) {
+		s := load(t, fixture.Random(seed).Snapshot())
+		for round := range uint64(20) {
+			undo := s.Mark()
+			churn(s, seed*100+round, int(round%3))
+			for _, old := range s.snapshot.Pods {
+				pod, unspread := another(old, -1), another(old, -1)
+				unspread.Spec.TopologySpreadConstraints = nil
+				shape := s.ShapeOf(pod)
+				last, attempt := s.unspread[shape], s.TryUnspread(pod, shape)
+				if attempt == last {
+					reused++
+				}
+				if shape != ShapeOf(pod) || !slices.Equal(slices.Collect(attempt.Feasible()), slices.Collect(s.Try(unspread).Feasible())) {
+					t.Fatalf("seed %d, round %d: %s gets another answer", seed, round, pod.Name)
+				}
+			}
+			undo()
+		}
+	}
+	if reused == 0 {
+		t.Error("no cycle was used again")
+	}
+}
+
+func TestLatePodsOfALargePlayGoToTheEmptiestNode(t *testing.T) {
+	c := fixture.NewCluster()
+	for i := range scored + 1 {
+		c.Add(fixture.Node(fmt.Sprintf("n%03d", i), "4", "16Gi"))
+	}
+	c.Add(fixture.Node("n050-closed", "4", "16Gi", fixture.Taint("closed")))
+	s := load(t, c.Snapshot())
+	plain, choosy := fixture.Pod("new", fixture.Requests("100m", "")), fixture.Pod("choosy", fixture.Requests("100m", ""))
+	for i := range 2 * mostScoredPods {
+		attempt := s.Try(another(plain, i))
+		if attempt.needsNoScores() != (i >= mostScoredPods) {
+			t.Fatalf("pod number %d: needsNoScores is wrong", i)
+		}
+		attempt.Place(attempt.Best())
+	}
+	for _, n := range s.nodes {
+		if closed := len(n.Node().Spec.Taints) > 0; closed && len(n.Pods) > 0 || !closed && (len(n.Pods) < 19 || len(n.Pods) > 21) {
+			t.Errorf("%s has %d pods", n.Node().Name, len(n.Pods))
+		}
+	}
+	choosy.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
+		PreferredDuringSchedulingIgnoredDuringExecution: []corev1.PreferredSchedulingTerm{{Weight: 1}},
+	}}
+	if s.Try(another(choosy, -1)).needsNoScores() {
+		t.Error("a pod that prefers some nodes gets no scores")
 	}
 }
 

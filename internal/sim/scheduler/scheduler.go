@@ -51,10 +51,13 @@ type Scheduler struct {
 	listers  informers.SharedInformerFactory
 	profiles map[string]*profile
 	fallback *profile
+	// configured is false for upstream's default profile.
+	configured bool
 	// members remembers which of the snapshot's nodes make up each domain of a spread.
 	members map[spreadScope]map[string][]*corev1.Node
-	// cursor is where the next search starts, as upstream's nextStartNodeIndex.
-	cursor int
+	// unspread has the latest answer of TryUnspread for each shape.
+	unspread map[Shape]*Attempt
+	search   search
 }
 
 type profile struct {
@@ -74,6 +77,7 @@ func New(snapshot *cluster.Snapshot, cfg *Config) (*Scheduler, error) {
 		listers:  informers.NewSharedInformerFactory(nil, 0),
 		profiles: map[string]*profile{},
 		members:  map[spreadScope]map[string][]*corev1.Node{},
+		unspread: map[Shape]*Attempt{}, configured: cfg != nil,
 		// The index knows nothing of a spread that the configuration adds.
 		Unindexed: cfg.requiresSpread(),
 	}

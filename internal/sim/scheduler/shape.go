@@ -1,6 +1,8 @@
 package scheduler
 
 import (
+	"maps"
+	"reflect"
 	"slices"
 	"unique"
 
@@ -19,6 +21,21 @@ func ShapeOf(pod *corev1.Pod) Shape {
 	encoded, _ := seen.Marshal() // Protobuf sorts map keys, and cannot fail for a Pod.
 	// Equal strings compare at once where they share memory.
 	return Shape(unique.Make(string(encoded)).Value())
+}
+
+// shaped is a pod with its shape.
+type shaped struct {
+	*corev1.Pod
+	shape Shape
+}
+
+// ShapeOf is the function of that name, worked out once for the replicas of an owner. The pod must not change afterwards.
+func (s *state) ShapeOf(pod *corev1.Pod) Shape {
+	last := &s.parse(pod).last
+	if last.Pod == nil || !maps.Equal(last.Labels, pod.Labels) || !reflect.DeepEqual(&last.Spec, &pod.Spec) {
+		*last = shaped{pod, ShapeOf(pod)}
+	}
+	return last.shape
 }
 
 // Attaches reports whether a volume has any bearing on where its pod may go.

@@ -128,7 +128,7 @@ func (a *Attempt) prospects(sample int) iter.Seq2[prospect, bool] {
 		var batch []prospect
 		nodes, sampled := a.scheduler.nodes, false
 		for i := range nodes {
-			if p, ok := a.prospectOn(nodes[(a.scheduler.cursor+i)%len(nodes)]); ok {
+			if p, ok := a.prospectOn(nodes[(a.scheduler.search.cursor+i)%len(nodes)]); ok {
 				p.order = i
 				batch = append(batch, p)
 			}

@@ -97,9 +97,10 @@ func (s *Scheduler) oneOfEachDomain(spread Spread) []*node {
 			}
 		}
 	}
+	strayed := map[string]bool{}
 	for n := range s.strays {
-		if takesPart(n.Node()) {
-			nodes = append(nodes, n)
+		if domain := n.Node().Labels[spread.TopologyKey]; !strayed[domain] && takesPart(n.Node()) {
+			nodes, strayed[domain] = append(nodes, n), true
 		}
 	}
 	return nodes

@@ -3,6 +3,7 @@ package scheduler
 import (
 	"cmp"
 	"iter"
+	"maps"
 	"slices"
 
 	"github.com/go-logr/logr"
@@ -33,7 +34,15 @@ type state struct {
 	view []fwk.NodeInfo
 	// round numbers the views.
 	round   int
-	journal []func()
+	journal []undoStep
+	// layout numbers the present set of bound pods and of nodes with their labels, and layouts counts those there have been.
+	layout, layouts int
+}
+
+type undoStep struct {
+	revert func()
+	// layout is the one before the change.
+	layout int
 }
 
 func newState(snapshot *cluster.Snapshot) *state {
@@ -71,13 +80,21 @@ func (s *state) Mark() (undo func()) {
 		for len(s.journal) > mark {
 			last := s.journal[len(s.journal)-1]
 			s.journal = s.journal[:len(s.journal)-1]
-			last()
+			last.revert()
+			s.layout = last.layout
 		}
 	}
 }
 
 // OnUndo adds a caller's own change to the journal.
-func (s *state) OnUndo(revert func()) { s.journal = append(s.journal, revert) }
+func (s *state) OnUndo(revert func()) { s.journal = append(s.journal, undoStep{revert, s.layout}) }
+
+// change is OnUndo for a change of layout.
+func (s *state) change(revert func()) {
+	s.OnUndo(revert)
+	s.layouts++
+	s.layout = s.layouts
+}
 
 // Bind puts a pod on the node that it names, whether or not it fits.
 func (s *state) Bind(pod *corev1.Pod) {
@@ -86,7 +103,7 @@ func (s *state) Bind(pod *corev1.Pod) {
 	}
 	info := s.podInfo(pod)
 	s.add(info)
-	s.OnUndo(func() { s.remove(info) })
+	s.change(func() { s.remove(info) })
 }
 
 // Unbind takes the pod with this UID off its node, and reports whether it was there.
@@ -94,7 +111,7 @@ func (s *state) Unbind(pod *corev1.Pod) bool {
 	info := s.find(pod)
 	if info != nil {
 		s.remove(info)
-		s.OnUndo(func() { s.add(info) })
+		s.change(func() { s.add(info) })
 	}
 	return info != nil
 }
@@ -105,11 +122,13 @@ func (s *state) Bound(pod *corev1.Pod) bool { return s.find(pod) != nil }
 // Terminate marks a bound pod as stopping. It still holds its room, but no
 // longer counts towards a topology spread.
 func (s *state) Terminate(pod *corev1.Pod) {
-	if s.Unbind(pod) {
-		stopping := *pod
-		stopping.DeletionTimestamp = &pod.CreationTimestamp
-		s.Bind(&stopping)
+	info, bound := s.find(pod).(*framework.PodInfo)
+	if !bound {
+		return
 	}
+	running, stopping := info.Pod, *pod
+	info.Pod, stopping.DeletionTimestamp = &stopping, &pod.CreationTimestamp
+	s.change(func() { info.Pod = running })
 }
 
 func (s *state) find(pod *corev1.Pod) fwk.PodInfo {
@@ -158,15 +177,19 @@ func (s *state) count(info fwk.PodInfo, node *node, delta int) {
 func (s *state) SetNode(object *corev1.Node) {
 	if info := s.byName[object.Name]; info != nil {
 		previous := info.Node()
-		s.change(info, object)
-		s.OnUndo(func() { s.change(info, previous) })
+		s.update(info, object)
+		if undo := func() { s.update(info, previous) }; maps.Equal(previous.Labels, object.Labels) {
+			s.OnUndo(undo)
+		} else {
+			s.change(undo)
+		}
 		return
 	}
 	s.insertNode(new(node).start(object))
-	s.OnUndo(func() { s.deleteNode(object.Name) })
+	s.change(func() { s.deleteNode(object.Name) })
 }
 
-func (s *state) change(info *node, object *corev1.Node) {
+func (s *state) update(info *node, object *corev1.Node) {
 	info.set(object)
 	if delete(s.strays, info); info.strayed() {
 		s.strays[info] = true
@@ -180,7 +203,7 @@ func (s *state) RemoveNode(name string) {
 	}
 	info := s.byName[name]
 	s.deleteNode(name)
-	s.OnUndo(func() { s.insertNode(info) })
+	s.change(func() { s.insertNode(info) })
 }
 
 func (s *state) insertNode(info *node) {
