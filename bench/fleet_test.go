@@ -37,7 +37,7 @@ var questions = []struct {
 	{"drain-one", 5000, always("plan drain " + generate.NodeName(0) + drainFlags)},
 	{"each-node", 5000, always("plan loss --each node")},
 	{"why-nodes", 5000, always("why nodes --node-group " + everyNode + ":5000")},
-	{"report", 5000, always("report --plan-zones --out -")},
+	{"report", 5000, always("report --out -")},
 }
 
 func always(command string) func(*testing.B, int) string {

@@ -17,23 +17,15 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/slice"
 )
 
-// MostPodsToPlanZones is the largest cluster whose zones are planned unasked.
-// Such a plan places a third of all pods, and its cost grows faster than the cluster.
-const MostPodsToPlanZones = 5000
-
 // usualZones is how many zones a cluster is taken to have if the input shows none of its nodes.
 const usualZones = 3
 
-// PlanZones returns Options.Zones. That is nil for manifests, for a cluster of one zone, and for a large one.
+// PlanZones returns Options.Zones. That is nil for manifests, and for a cluster of one zone.
 func PlanZones(ctx context.Context, snapshot *cluster.Snapshot, model plan.Model) (*result.LossReport, error) {
-	if !hasZonesToLose(snapshot) || len(snapshot.Pods) > MostPodsToPlanZones {
+	if countZones(snapshot.Nodes) < 2 || len(snapshot.Pods) == 0 || snapshot.CheckForVerdict() != nil {
 		return nil, nil
 	}
 	return plan.EachLoss(ctx, snapshot, plan.EachZone, model)
-}
-
-func hasZonesToLose(snapshot *cluster.Snapshot) bool {
-	return countZones(snapshot.Nodes) > 1 && len(snapshot.Pods) > 0 && snapshot.CheckForVerdict() == nil
 }
 
 func countZones(nodes []*corev1.Node) int { return len(slice.Distinct(slice.Map(nodes, cluster.Zone))) }
@@ -41,11 +33,6 @@ func countZones(nodes []*corev1.Node) int { return len(slice.Distinct(slice.Map(
 // checkZoneLosses comes after checkPlacement, and leaves out the workloads that have all their pods in one place.
 func checkZoneLosses(a *audit) {
 	if a.Zones == nil {
-		if hasZonesToLose(a.Snapshot) && len(a.Pods) > MostPodsToPlanZones {
-			a.report(result.Info, result.ZoneLoss).
-				says("The loss of a zone was not checked, because the cluster has more than %d pods.", MostPodsToPlanZones).
-				remedy("Run 'slackwater plan loss --each zone'.")
-		}
 		return
 	}
 	unchecked := map[ref.Object]*subject{}

@@ -28,8 +28,8 @@ type Options struct {
 	By string
 	// Since, which may be nil, is an earlier snapshot against which restarts are certain.
 	Since *cluster.Snapshot
-	// PlanZones asks for the loss of each zone to be planned, however many pods there are.
-	PlanZones bool
+	// SkipZones only counts the room in each zone, and plans the loss of none.
+	SkipZones bool
 }
 
 // Build asks every question.
@@ -54,9 +54,7 @@ func Build(ctx context.Context, snapshot *cluster.Snapshot, options Options) (*r
 	audited := audit.Run(snapshot, options.Audit)
 	r.Silenced = audited.Silenced
 	r.Caveats = result.SortFindings(slices.Concat(r.Caveats, slice.Where(audited.Findings, aboutInput)))
-	// The page itself says if the zones were not planned.
-	saidElsewhere := func(f result.Finding) bool { return aboutInput(f) || f.Code == result.ZoneLoss && clusterWide(f) }
-	findings := withPlanned(slices.DeleteFunc(audited.Findings, saidElsewhere), r.Workloads)
+	findings := withPlanned(slices.DeleteFunc(audited.Findings, aboutInput), r.Workloads)
 	if r.Namespace != "" {
 		findings = teamOf(snapshot, r.Namespace).narrow(r, findings)
 	}
@@ -69,7 +67,7 @@ func addLosses(ctx context.Context, r *result.Report, snapshot *cluster.Snapshot
 		return err
 	}
 	r.Caveats = r.NodeLosses.Findings
-	if len(r.Zones) > 1 && (options.PlanZones || len(snapshot.Pods) <= audit.MostPodsToPlanZones) {
+	if len(r.Zones) > 1 && !options.SkipZones {
 		if r.ZoneLosses, err = plan.EachLoss(ctx, snapshot, plan.EachZone, options.Model); err != nil {
 			return err
 		}

@@ -14,7 +14,6 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/slackwater-dev/slackwater/internal/audit"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/cluster/ref"
 	f "github.com/slackwater-dev/slackwater/internal/fixture"
@@ -127,19 +126,19 @@ func TestAWorkloadIsGivenOneNumberOfReplicas(t *testing.T) {
 	says(t, build(t, shop(""), "shop"), "sizing", "Run 4 × (500m CPU, 2Gi).", "Usage is not measured")
 }
 
-func TestZonesOfManyPodsArePlannedOnlyOnRequest(t *testing.T) {
+func TestZonesArePlannedAtAnySizeUnlessSkipped(t *testing.T) {
 	var finished []cluster.Object
-	for i := range audit.MostPodsToPlanZones {
+	for i := range report.MostPodsToPlanUpgrades {
 		finished = append(finished, f.With(f.Pod(fmt.Sprint("done-", i)), func(p *corev1.Pod) { p.Status.Phase = corev1.PodSucceeded }))
 	}
 	for _, asked := range []bool{false, true} {
-		r, err := report.Build(t.Context(), shop("").With(finished...), report.Options{PlanZones: asked})
+		r, err := report.Build(t.Context(), shop("").With(finished...), report.Options{SkipZones: !asked})
 		if err != nil {
 			t.Fatal(err)
 		}
 		page := string(render(t, r))
 		if strings.Contains(page, "zones would") != asked || strings.Contains(page, "get no verdict") == asked {
-			t.Errorf("with PlanZones %v, the page says the opposite", asked)
+			t.Errorf("with SkipZones %v, the page says the opposite", !asked)
 		}
 	}
 }

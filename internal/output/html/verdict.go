@@ -82,7 +82,7 @@ func zoneVerdicts(r *result.Report) (verdicts []verdict) {
 	case len(r.Zones) == 1 && unlabelled == 0:
 		say(text.Risky, "Every node is in zone %s, so losing that zone stops everything.", r.Zones[0].Name)
 	case len(r.Zones) > 1:
-		say(text.Unsure, "The loss of a zone is not planned at this size, so it may be harmful. To plan it, add --plan-zones.")
+		say(text.Unsure, "The loss of a zone is not planned, so it may be harmful. To plan it, leave out --plan-zones=false.")
 		if i := slices.IndexFunc(r.Zones, func(z result.Zone) bool { return len(z.Lacks) > 0 }); i >= 0 {
 			say(text.Bad, "If zone %s is lost, the other zones have %s for its pods.", r.Zones[i].Name, shortage(r.Zones[i].Lacks))
 		}

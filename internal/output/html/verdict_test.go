@@ -3,14 +3,13 @@ package html_test
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/slackwater-dev/slackwater/internal/audit"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	f "github.com/slackwater-dev/slackwater/internal/fixture"
+	"github.com/slackwater-dev/slackwater/internal/report"
 )
 
 // fourNodes has a pod of web on each, and can lose any one.
@@ -29,12 +28,10 @@ func fourNodes(cpu string, zones ...string) *f.Cluster {
 func TestTheHeadlineIsGreenOnlyIfEveryLossIsSurelySafe(t *testing.T) {
 	roomy := func() *f.Cluster { return fourNodes("1", "east", "east", "west", "west") }
 	lopsided := func() *f.Cluster { return fourNodes("2", "east", "east", "east", "west") }
-	tooMany := func(c *f.Cluster) *cluster.Snapshot {
-		var finished []cluster.Object
-		for i := range audit.MostPodsToPlanZones {
-			finished = append(finished, f.With(f.Pod(fmt.Sprint("done-", i)), func(p *corev1.Pod) { p.Status.Phase = corev1.PodSucceeded }))
-		}
-		return c.Snapshot().With(finished...)
+	var counted []*cluster.Snapshot
+	skipZones := func(c *f.Cluster) *cluster.Snapshot {
+		counted = append(counted, c.Snapshot())
+		return counted[len(counted)-1]
 	}
 	unlisted := cluster.New(cluster.Reading{Unlisted: []string{"ResourceQuota"}}, roomy().Snapshot().Objects()...)
 	headline := regexp.MustCompile(`id="verdict" class="card (\w+)">\n<h1><a .*?>(.*)</a></h1>`)
@@ -47,12 +44,16 @@ func TestTheHeadlineIsGreenOnlyIfEveryLossIsSurelySafe(t *testing.T) {
 		"one zone":           {fourNodes("1", "east", "east", "east", "east").Snapshot(), "disruptive", "Every node is in zone east"},
 		"no zone labels":     {fourNodes("1", "", "", "", "").Snapshot(), "unsure", "4 nodes have no zone label"},
 		"a node in no zone":  {fourNodes("1", "east", "east", "west", "").Snapshot(), "unsure", "1 node has no zone label"},
-		"zones not planned":  {tooMany(roomy()), "unsure", "not planned at this size"},
-		"counted, and short": {tooMany(lopsided()), "harmful", "If zone east is lost"},
-		"counted, and down":  {tooMany(roomy().Run(f.Deployment("api", 2), "a", "b")), "disruptive", "Losing zone east takes down 1 workload."},
+		"zones not planned":  {skipZones(roomy()), "unsure", "is not planned"},
+		"counted, and short": {skipZones(lopsided()), "harmful", "If zone east is lost"},
+		"counted, and down":  {skipZones(roomy().Run(f.Deployment("api", 2), "a", "b")), "disruptive", "Losing zone east takes down 1 workload."},
 		"not certain":        {unlisted, "unsure", "probably safe"},
 	} {
-		page := string(render(t, build(t, c.snapshot, name)))
+		r, err := report.Build(t.Context(), c.snapshot, report.Options{SkipZones: slices.Contains(counted, c.snapshot)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		page := string(render(t, r))
 		if got := headline.FindStringSubmatch(page); got == nil || got[1] != c.tone || !strings.Contains(got[2], c.says) {
 			t.Errorf("%s: got %q, want %s and %q", name, got, c.tone, c.says)
 		}
