@@ -20,6 +20,8 @@ type apply struct {
 	fired []controllers.Change
 }
 
+func (*apply) yieldsTo() ([]removal, []string) { return nil, nil }
+
 func (*apply) stage(*sim.Sim) {}
 
 func (a *apply) start(s actors) { controllers.RollOut(s.Sim, a.changes, a.fired) }

@@ -90,7 +90,7 @@ func Drain(ctx context.Context, snapshot *cluster.Snapshot, options DrainOptions
 	}
 	if plan.Plan == nil && err == nil {
 		var more *growth
-		more, err = growthFor(ctx, w, d, j, options.Nodes, (*replica).lacksNode)
+		more, err = adviseGrowth(ctx, d, j, options.Nodes)
 		plan.Plan = planOf(j, title, more)
 	}
 	return plan, err
@@ -140,6 +140,8 @@ func (d *drain) revisits() bool { return d.Rolling && len(d.turns) > 1 }
 func (d *drain) treatmentOf(j *judgement, pod *corev1.Pod) evacuate.Treatment {
 	return d.Filter.Treat(pod, evacuate.Orphaned(j.Snapshot, pod), j.Snapshot.TakenAt)
 }
+
+func (d *drain) yieldsTo() ([]removal, []string) { return d.others, d.Nodes }
 
 func (d *drain) stage(s *sim.Sim) {
 	cordonRemovals(s, d.others)

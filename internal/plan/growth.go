@@ -1,15 +1,18 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/english"
+	"github.com/slackwater-dev/slackwater/internal/result"
 	"github.com/slackwater-dev/slackwater/internal/sim"
 	"github.com/slackwater-dev/slackwater/internal/slice"
 )
@@ -42,6 +45,19 @@ func grow(w *world, g growth) (undo func()) {
 		}
 	}
 	return undo
+}
+
+// adviseGrowth is growthFor, for the replicas that lack a node. It leaves the number open where a whole fleet would have to move many times over.
+func adviseGrowth(ctx context.Context, sc scenario, played *judgement, favoured []string) (*growth, error) {
+	if !played.revisits() || replaysFor(played) > 0 || !slices.ContainsFunc(played.replicas, (*replica).lacksNode) {
+		return growthFor(ctx, played.world, sc, played, favoured, (*replica).lacksNode)
+	}
+	for i, f := range played.found {
+		if f.Code == result.NoRoom {
+			played.found[i].Remedy = cmp.Or(f.Remedy, "Add nodes first. --add-nodes plans that.")
+		}
+	}
+	return nil, nil
 }
 
 // growthFor returns copies of nodes with which no replica lacks room, or nil if it finds none.
@@ -85,7 +101,7 @@ func growthFor(ctx context.Context, w *world, sc scenario, played *judgement, fa
 }
 
 func growUntilEnough(ctx context.Context, w *world, sc scenario, g growth, lacks func(*replica) bool) (*growth, error) {
-	for housed := -1; g.each*len(g.like) <= maxAddedNodes; g.each += 1 + g.each/10 {
+	for housed := math.MinInt; g.each*len(g.like) <= maxAddedNodes; g.each += 1 + g.each/10 {
 		undo := grow(w, g)
 		j, err := w.play(ctx, sc, nil)
 		undo()
@@ -101,10 +117,14 @@ func growUntilEnough(ctx context.Context, w *world, sc scenario, g growth, lacks
 		if !slices.ContainsFunc(j.replicas, lacks) {
 			return &g, nil
 		}
-		if len(onCopies) <= housed {
+		now := len(onCopies)
+		if j.revisits() { // So many pods move that any new node gets some.
+			now = -slice.Count(j.replicas, lacks)
+		}
+		if now <= housed {
 			break
 		}
-		housed = len(onCopies)
+		housed = now
 	}
 	return nil, nil
 }

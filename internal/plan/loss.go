@@ -51,6 +51,9 @@ func newLoss(w *world, nodes []string, model Model) *loss {
 	return &loss{world: w, nodes: nodes, deleted: model.NodesDeleted, byName: model.ByName}
 }
 
+// yieldsTo has none, since a loss may come at any time. See holdRoomForRemovals.
+func (*loss) yieldsTo() ([]removal, []string) { return nil, nil }
+
 func (l *loss) stage(s *sim.Sim) {
 	l.displaced = releaseRoom(l.world, l.nodes)
 	l.lifecycle = controllers.Silence(s, l.nodes, l.deleted)

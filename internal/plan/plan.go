@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/cluster/budget"
 	"github.com/slackwater-dev/slackwater/internal/cluster/ref"
 	"github.com/slackwater-dev/slackwater/internal/result"
 	"github.com/slackwater-dev/slackwater/internal/sim"
@@ -21,6 +22,8 @@ import (
 
 // A scenario is something that is done to a cluster. It may be played many times.
 type scenario interface {
+	// yieldsTo returns the removals that go first, and the nodes that the scenario may have cordoned by then.
+	yieldsTo() (others []removal, ours []string)
 	// stage does what comes before any pod moves, such as cordoning.
 	stage(*sim.Sim)
 	// start adds the scenario's own actors, and its first events.
@@ -49,12 +52,16 @@ type world struct {
 	shortfalls      map[string][]shortfall
 	idle            []*corev1.Pod
 	sizes           map[ref.Object]size
+	awaitingStart   map[*budget.Budget]bool
 	preemptedAnyway map[ref.Object]int
 }
 
 func (p premise) load() (*world, error) {
 	c, err := sim.Load(p.snapshot, p.config)
-	return &world{premise: p, Cluster: c, autoscaling: autoscaler.Load(p.snapshot, p.groups, p.launched...), sizes: map[ref.Object]size{}}, err
+	return &world{
+		premise: p, Cluster: c, autoscaling: autoscaler.Load(p.snapshot, p.groups, p.launched...),
+		sizes: map[ref.Object]size{}, awaitingStart: map[*budget.Budget]bool{},
+	}, err
 }
 
 func (w *world) actors(ctx context.Context) actors {
@@ -106,7 +113,7 @@ func (w *world) plan(ctx context.Context, sc scenario, title string, favoured []
 	if err != nil {
 		return nil, err
 	}
-	more, err := growthFor(ctx, w, sc, j, favoured, (*replica).lacksNode)
+	more, err := adviseGrowth(ctx, sc, j, favoured)
 	return planOf(j, title, more), err
 }
 
@@ -116,15 +123,14 @@ func (w *world) foresee(ctx context.Context, sc scenario) error {
 		return nil
 	}
 	w.preemptedAnyway = map[ref.Object]int{}
-	d, isDrain := sc.(*drain)
-	yields := isDrain && len(d.others) > 0
-	if !yields && !slices.ContainsFunc(w.Pending, cluster.MayPreempt) {
+	others, ours := sc.yieldsTo()
+	if len(others) == 0 && !slices.ContainsFunc(w.Pending, cluster.MayPreempt) {
 		return nil
 	}
 	defer w.Scheduler.Mark()()
 	s := w.actors(ctx)
-	if s.Resume(); yields {
-		playRemovalsAlone(s.Sim, d.others, d.Nodes)
+	if s.Resume(); len(others) > 0 {
+		playRemovalsAlone(s.Sim, others, ours)
 	}
 	err := s.Run()
 	for _, e := range sim.Events[*sim.Preemption](s.Sim) {

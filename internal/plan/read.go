@@ -62,6 +62,9 @@ func read(w *world, s actors) *judgement {
 	return j
 }
 
+// revisits reports whether a pod can be moved to a node that is drained later.
+func (j *judgement) revisits() bool { return j.rolling || j.upgrading }
+
 // of returns the row that a pod belongs to.
 func (j *judgement) of(p *sim.Pod) *replica { return j.replicas[p.Replica.Index] }
 

@@ -101,7 +101,7 @@ func readCounts(j *judgement) counts {
 		case *sim.BudgetChange:
 			if c.healthy[e.Budget] == nil {
 				c.healthy[e.Budget] = newGauge(e.Healthy - e.Change)
-				c.healthy[e.Budget].awaitsStart = anyStarting(j.Snapshot, e.Budget.Pods)
+				c.healthy[e.Budget].awaitsStart = awaitsStart(j.world, e.Budget)
 			}
 			move(c.healthy[e.Budget], e.Moment, e.Pod, e.Change, !e.Pod.Replica.Excused)
 		case *sim.EndpointChange:
@@ -119,6 +119,13 @@ func readCounts(j *judgement) counts {
 // racesAStart reports whether a pod that was on its way before this one stopped would have taken its place.
 func racesAStart(j *judgement, p *sim.Pod) bool {
 	return p.Released && !p.Replica.Current.Waiting() || sizeOf(j.world, p.Replica.Workload).starting
+}
+
+func awaitsStart(w *world, b *budget.Budget) bool {
+	if _, known := w.awaitingStart[b]; !known {
+		w.awaitingStart[b] = anyStarting(w.Snapshot, b.Pods)
+	}
+	return w.awaitingStart[b]
 }
 
 func anyStarting(snapshot *cluster.Snapshot, pods []*corev1.Pod) bool {

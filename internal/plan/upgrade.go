@@ -81,17 +81,9 @@ func planUpgrade(ctx context.Context, w *world, u *upgrade) (*result.Plan, error
 	if err != nil {
 		return nil, err
 	}
-	var more *growth
-	if replaysFor(j) > 0 || !slices.ContainsFunc(j.replicas, (*replica).lacksNode) {
-		if more, err = growthFor(ctx, w, u, j, u.names, (*replica).lacksNode); err != nil {
-			return nil, err
-		}
-	} else {
-		for i, f := range j.found {
-			if f.Code == result.NoRoom {
-				j.found[i].Remedy = cmp.Or(f.Remedy, "Add nodes first. --add-nodes plans that.")
-			}
-		}
+	more, err := adviseGrowth(ctx, u, j, u.names)
+	if err != nil {
+		return nil, err
 	}
 	plan, pool := planOf(j, "Upgrading "+u.title()+" "+u.manner(), more), poolUpgradeOf(j, u)
 	pool.Verdict, pool.Certain = plan.Verdict, plan.Certain

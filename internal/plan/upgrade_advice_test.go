@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
+	"github.com/slackwater-dev/slackwater/internal/cluster/nodestate"
 	f "github.com/slackwater-dev/slackwater/internal/fixture"
 	"github.com/slackwater-dev/slackwater/internal/plan"
 	"github.com/slackwater-dev/slackwater/internal/platform"
@@ -31,6 +32,17 @@ func runUpgrades(t *testing.T, cases map[string]upgradeCase) {
 				t.Errorf("no doubt says %q: %q", c.doubt, p.Doubts)
 			}
 		})
+	}
+}
+
+func TestAnUpgradeIsNotBlamedForWhomAnotherDrainPreempts(t *testing.T) {
+	marked := f.With(f.Node("theirs", "8", "16Gi"), func(n *corev1.Node) {
+		n.Annotations = map[string]string{nodestate.DrainAnnotation: nodestate.Drain{Phase: nodestate.Draining, Since: f.Now}.Annotation()}
+	})
+	c := poolOn("gke", "a").Add(marked, f.Node("other", "8", "16Gi"), f.PriorityClass("high", 1000)).
+		Run(f.Deployment("api", 1, cpu("8"), f.Class("high")), "theirs").Run(f.Deployment("batch", 1, cpu("8")), "other")
+	if p, _ := upgraded(t, c, plan.UpgradeOptions{Nodes: []string{"n1"}}); p.Verdict != result.Safe {
+		t.Errorf("got %s, for %v", p.Verdict, p.Findings)
 	}
 }
 

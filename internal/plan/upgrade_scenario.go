@@ -49,6 +49,8 @@ func (u *upgrade) manner() string {
 	}
 }
 
+func (u *upgrade) yieldsTo() ([]removal, []string) { return u.others, nil }
+
 func (u *upgrade) stage(s *sim.Sim) { cordonRemovals(s, u.others) }
 
 func (u *upgrade) start(s actors) {

@@ -17,7 +17,7 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/slice"
 )
 
-// replaysFor returns how often an upgrade may be played again. It goes by the pods that move, so that the same input gives the same answer.
+// replaysFor returns how often an upgrade or a rolling drain may be played again. It goes by the pods that move, so that the same input gives the same answer.
 func replaysFor(j *judgement) int {
 	const most, moves = 5, 5_000
 	return min(most, moves/(1+len(j.leaving)))
