@@ -1,9 +1,7 @@
 package scheduler
 
 import (
-	"maps"
 	"math"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
@@ -35,16 +33,6 @@ func (n *node) start(object *corev1.Node) *node {
 func (n *node) set(object *corev1.Node) {
 	n.SetNode(object)
 	n.recount()
-}
-
-// strayed is false of a node that has only gained taints, which can take it out of a spread but never into one.
-func (n *node) strayed() bool {
-	now, was := n.Node(), n.original
-	if was == nil || was == now {
-		return was == nil
-	}
-	return !maps.Equal(now.Labels, was.Labels) ||
-		slices.ContainsFunc(was.Spec.Taints, func(t corev1.Taint) bool { return !slices.Contains(now.Spec.Taints, t) })
 }
 
 func (n *node) recount() {

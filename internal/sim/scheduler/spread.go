@@ -91,16 +91,18 @@ func (s *Scheduler) oneOfEachDomain(spread Spread) []*node {
 	var nodes []*node
 	for _, members := range s.members[scope] {
 		for _, member := range members {
-			if n := s.byName[member.Name]; n != nil && (n.Node() == member || !s.strays[n] && takesPart(n.Node())) {
+			if n := s.byName[member.Name]; n != nil && (n.Node() == member || !s.strays.all[n] && takesPart(n.Node())) {
 				nodes = append(nodes, n)
 				break
 			}
 		}
 	}
-	strayed := map[string]bool{}
-	for n := range s.strays {
-		if domain := n.Node().Labels[spread.TopologyKey]; !strayed[domain] && takesPart(n.Node()) {
-			nodes, strayed[domain] = append(nodes, n), true
+	for _, members := range s.strays.by(spread.TopologyKey) {
+		for n := range members {
+			if takesPart(n.Node()) {
+				nodes = append(nodes, n)
+				break
+			}
 		}
 	}
 	return nodes

@@ -24,8 +24,7 @@ type state struct {
 	// infos is nodes as the plugins want them.
 	infos  []fwk.NodeInfo
 	byName map[string]*node
-	// strays are the nodes that may be in a domain of a spread that they were not in, in the snapshot.
-	strays map[*node]bool
+	strays strays
 	// claimUsers counts the pods that mount each claim.
 	claimUsers map[string]int
 	index      index
@@ -46,7 +45,8 @@ type undoStep struct {
 }
 
 func newState(snapshot *cluster.Snapshot) *state {
-	s := &state{byName: map[string]*node{}, strays: map[*node]bool{}, claimUsers: map[string]int{}, lastParsed: map[parseKey]*parsed{}}
+	s := &state{byName: map[string]*node{}, claimUsers: map[string]int{}, lastParsed: map[parseKey]*parsed{}}
+	s.strays = strays{nodeSet{}, map[string]map[string]nodeSet{}}
 	s.index = index{labelled: map[string]map[string]podSet{}, selecting: map[label]podSet{}}
 	images := map[string]*fwk.ImageStateSummary{}
 	// Scans are quicker where neighbours lie side by side.
@@ -190,10 +190,9 @@ func (s *state) SetNode(object *corev1.Node) {
 }
 
 func (s *state) update(info *node, object *corev1.Node) {
+	s.strays.forget(info)
 	info.set(object)
-	if delete(s.strays, info); info.strayed() {
-		s.strays[info] = true
-	}
+	s.strays.note(info)
 }
 
 // RemoveNode takes a node away with its pods.
@@ -210,15 +209,13 @@ func (s *state) insertNode(info *node) {
 	name := info.Node().Name
 	i := s.position(name)
 	s.nodes, s.infos, s.byName[name] = slices.Insert(s.nodes, i, info), slices.Insert(s.infos, i, fwk.NodeInfo(info.NodeInfo)), info
-	if info.strayed() {
-		s.strays[info] = true
-	}
+	s.strays.note(info)
 }
 
 func (s *state) deleteNode(name string) {
 	i := s.position(name)
 	s.nodes, s.infos = slices.Delete(s.nodes, i, i+1), slices.Delete(s.infos, i, i+1)
-	delete(s.strays, s.byName[name])
+	s.strays.forget(s.byName[name])
 	delete(s.byName, name)
 }
 
