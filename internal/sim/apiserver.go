@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/sim/admission"
 	"github.com/slackwater-dev/slackwater/internal/sim/webhook"
@@ -133,9 +135,13 @@ func (a *APIServer) Remove(p *Pod) {
 	a.s.Record(&Removal{Pod: p})
 }
 
-// Forget frees the quota of a pod whose object stays.
+// Forget frees the quota of a pod whose object stays. Like one that has finished, it still counts towards count/pods.
 func (a *APIServer) Forget(p *Pod) {
+	object := *p.Pod
+	object.Status.Phase = corev1.PodFailed
 	a.s.Refund(p.Pod)
+	a.s.Quotas.Restore(&object)
+	a.s.Scheduler.OnUndo(func() { a.s.Quotas.Release(&object) })
 	a.wake()
 }
 

@@ -87,8 +87,9 @@ func createEphemeralClaim(s *Sim, p *Pod, volume corev1.Volume) corev1.Volume {
 	addClaim(s, claim)
 	p.NewClaims = append(p.NewClaims, claim)
 	p.Refusal = cmp.Or(p.Refusal, admission.ClaimOutOfRange(s.Snapshot, claim))
-	// A replacement gets the quota of the claim that goes with its predecessor. Old pods of a rollout free theirs in their own time.
-	if p.Replica.From == nil {
+	// A replacement gets the quota of the claim that goes with its predecessor, unless that stays: for a surge, or on a dead node.
+	// Old pods of a rollout free theirs in their own time.
+	if old := p.Replica.First; p.Replica.From == nil || !old.Ended() || s.Lingers(old.Pod) {
 		s.Assume(p.Replica, workload.EphemeralQuota(s.book(claim)))
 	}
 	volume.VolumeSource = corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name}}
