@@ -13,7 +13,7 @@
 //     If the drain then waits for a pod that has no room, it is started again on the nodes that are left.
 //   - In three losses of four the kubelets stop, and the real controllers taint the Nodes and evict their pods.
 //     In the fourth the Nodes are deleted, and the test removes their pods and frees their disks at once.
-//   - `kubectl apply` changes or adds one or two workloads.
+//   - `kubectl apply` changes or adds one or two workloads. A new one has a readiness probe whose delay is its start-up time.
 //
 // The waits of a loss are shortened, and keep their order: a silent node is unready after 4 s and not 50, dead nodes are
 // tainted together and not 10 s apart, and their pods tolerate that for 2 s and not 300. A seed starts again if the machine

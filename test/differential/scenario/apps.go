@@ -40,6 +40,8 @@ type app struct {
 
 	privileged, hardened bool
 
+	// probed is true if its readiness probe shows its start-up time.
+	probed bool
 	// start is the seconds until a pod is Ready, and preStop those that it sleeps before it is signalled.
 	start, preStop int
 

@@ -47,6 +47,7 @@ func (g *generator) changed(a app) *app {
 func (g *generator) newcomer() *app {
 	a := g.draw(oneOf(g.dice, deployment, deployment, deployment, statefulSet, job, job, daemonSet, barePod))
 	a.volumes = false // nothing would provision them
+	a.probed = true   // it has no pod to go by
 	g.secure(a, true)
 	if g.chance(20) {
 		a.class = g.name("urgent")

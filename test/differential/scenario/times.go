@@ -5,6 +5,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/slackwater-dev/slackwater/internal/fixture"
 	"github.com/slackwater-dev/slackwater/test/lab/standin"
@@ -27,6 +28,12 @@ func (g *generator) times(a *app) []fixture.PodOption {
 		fixture.Annotation(standin.StartAnnotation, fmt.Sprint(a.start, "s")),
 		fixture.Annotation(standin.StopAnnotation, fmt.Sprint(time.Duration(a.preStop)*time.Second+g.stop)),
 		fixture.Grace(int64(a.preStop) + 2),
+	}
+	if a.probed {
+		options = append(options, func(t *corev1.PodTemplateSpec) {
+			port := corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(8080)}}
+			t.Spec.Containers[0].ReadinessProbe = &corev1.Probe{ProbeHandler: port, InitialDelaySeconds: int32(a.start)}
+		})
 	}
 	if a.preStop > 0 {
 		options = append(options, func(t *corev1.PodTemplateSpec) {
