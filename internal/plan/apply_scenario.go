@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/cluster/ref"
 	"github.com/slackwater-dev/slackwater/internal/english"
 	"github.com/slackwater-dev/slackwater/internal/result"
@@ -34,11 +35,21 @@ func (*apply) report(j *judgement) {
 		f := about(j.all(e.Old), result.RolloutStuck, result.Error, result.Harmful)
 		f.Message = fmt.Sprintf("The rollout of %s never finishes: its new pods do not all start, and %s old.",
 			name, english.Agree(len(e.Old), "1 pod stays", fmt.Sprintf("%d pods stay", len(e.Old))))
-		if name.Kind == "Deployment" && !slices.ContainsFunc(j.replicas, func(r *replica) bool { return r.Workload == name && r.cannotStart() }) {
+		if pod := lingerer(j, e); pod != nil {
+			f.Message = fmt.Sprintf("The rollout of %s never finishes: it waits for %s, which cannot finish stopping on %s.", name, ref.To(pod), pod.Spec.NodeName)
+			f.Remedy = "Find what that pod waits for. If its machine is off for good, delete the Node."
+		} else if name.Kind == "Deployment" && !slices.ContainsFunc(j.replicas, func(r *replica) bool { return r.Workload == name && r.cannotStart() }) {
 			f.Remedy = "Make room for a new pod beside the old ones, or let an old one go first with maxUnavailable: 1."
 		}
 		j.report(f, false)
 	}
+}
+
+// lingerer returns an old pod that has been told to stop and is never gone, or nil.
+func lingerer(j *judgement, e *controllers.RolloutStuck) *sim.Pod {
+	return slice.First(slice.Map(e.Old, func(r *sim.Replica) *sim.Pod { return r.First }), func(p *sim.Pod) bool {
+		return (p.Ended() || cluster.Terminating(p.Pod)) && j.Lingers(p.Pod)
+	})
 }
 
 func (*apply) review(j *judgement) {

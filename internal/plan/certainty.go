@@ -8,9 +8,11 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster/ref"
+	"github.com/slackwater-dev/slackwater/internal/english"
 	"github.com/slackwater-dev/slackwater/internal/result"
 	"github.com/slackwater-dev/slackwater/internal/sim"
 	"github.com/slackwater-dev/slackwater/internal/sim/scheduler"
+	"github.com/slackwater-dev/slackwater/internal/sim/workload"
 	"github.com/slackwater-dev/slackwater/internal/slice"
 )
 
@@ -72,6 +74,7 @@ func surelyLacksRoom(j *judgement) bool {
 func weigh(j *judgement, doubtful ref.Object) {
 	weighQuotas(j)
 	weighStarts(j)
+	weighFinalizers(j)
 	weighUnseen(j)
 	verdict := j.verdict()
 	// The proofs know only today's nodes, and a plan that needs others has a doubt of its own.
@@ -119,6 +122,19 @@ func weighStarts(j *judgement) {
 		if matters(e.Pod) && !followsOntoNode(e.Pod.Pod) {
 			j.risk(result.Harmful, "pods of %s share claim %s, which attaches to one node at a time, so one that lands on another node cannot start",
 				e.Pod.Replica.Workload, e.Claim)
+		}
+	}
+}
+
+// weighFinalizers looks for a pod that the play takes to be gone, and whose name or quota its replacement may need. A drain has its own rule.
+func weighFinalizers(j *judgement) {
+	for _, e := range sim.Events[*sim.Removal](j.Sim) {
+		p := e.Pod
+		if len(p.Finalizers) == 0 || p.Cause == sim.Evicted || p.Cause == sim.Deleted || !matters(p) {
+			continue
+		}
+		if held := finalizers(p.Pod); len(held) > 0 && (workload.ReplacedAfterExit(j.Snapshot, p.Pod) || len(j.Snapshot.Quotas.In(p.Namespace)) > 0) {
+			j.risk(result.Harmful, "finalizer %s may keep a pod of %s, and so hold up its replacement", english.List(held), p.Replica.Workload)
 		}
 	}
 }

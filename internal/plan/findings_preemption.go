@@ -48,7 +48,7 @@ func reportBystanders(j *judgement, first displacement, victims, preemptors []*r
 	f.Remedy = "Add room first, or give the preempting pod a PriorityClass with preemptionPolicy: Never."
 	if first.anyway {
 		f.Severity, f.Verdict, f.Remedy = result.Info, result.Safe, ""
-		f.Message += " It is Pending already, so that happens without this change too."
+		f.Message += " It needs a node already, so that happens without this change too."
 		j.doubt("%s is about to preempt, and its victims may take the room that this plan counts on", preemptors[0].Name)
 	}
 	j.report(f, false)

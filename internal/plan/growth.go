@@ -101,7 +101,7 @@ func growthFor(ctx context.Context, w *world, sc scenario, played *judgement, fa
 }
 
 func growUntilEnough(ctx context.Context, w *world, sc scenario, g growth, lacks func(*replica) bool) (*growth, error) {
-	for housed := math.MinInt; g.each*len(g.like) <= maxAddedNodes; g.each += 1 + g.each/10 {
+	for progress := math.MinInt; g.each*len(g.like) <= maxAddedNodes; g.each += 1 + g.each/10 {
 		undo := grow(w, g)
 		j, err := w.play(ctx, sc, nil)
 		undo()
@@ -121,10 +121,10 @@ func growUntilEnough(ctx context.Context, w *world, sc scenario, g growth, lacks
 		if j.revisits() { // So many pods move that any new node gets some.
 			now = -slice.Count(j.replicas, lacks)
 		}
-		if now <= housed {
+		if now <= progress {
 			break
 		}
-		housed = now
+		progress = now
 	}
 	return nil, nil
 }

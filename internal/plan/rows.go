@@ -15,7 +15,7 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/slice"
 )
 
-// planOf writes a concluded play as a plan. More is nil if no nodes would help.
+// planOf writes a concluded play as a plan. More is nil if no number of nodes was found to help.
 func planOf(j *judgement, title string, more *growth) *result.Plan {
 	for i, f := range j.found {
 		if f.Code == result.NoRoom && (f.Remedy == "" || more != nil && more.each > 0) {

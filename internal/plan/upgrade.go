@@ -77,6 +77,7 @@ func UpgradeEach(ctx context.Context, snapshot *cluster.Snapshot, options Upgrad
 }
 
 func planUpgrade(ctx context.Context, w *world, u *upgrade) (*result.Plan, error) {
+	w.preemptedAnyway = nil // Each pool has other removals beside it.
 	j, err := w.judge(ctx, u)
 	if err != nil {
 		return nil, err

@@ -26,6 +26,8 @@ type scaledRollout struct {
 	// scaleFirst is the old ReplicaSet, while it has yet to be scaled to the new count.
 	scaleFirst *cluster.Workload
 	removed    []*sim.Replica
+	// stopping are the old pods that were told to stop before the snapshot.
+	stopping []*sim.Replica
 	// pace is set for a plain rolling update from its start.
 	pace *proof.Rollout
 }
@@ -57,6 +59,8 @@ func newScaledRollout(s *sim.Sim, f *factory) *scaledRollout {
 	}
 	for _, object := range s.Snapshot.PodsOf(name) {
 		switch {
+		case r.recreate && f.Changed && cluster.Terminating(object) && s.Scheduler.Bound(object) && !nodestate.Released(object):
+			r.stopping = append(r.stopping, s.Track(object).Replica)
 		case !cluster.Active(object) || nodestate.Released(object):
 		case cluster.ControllerOf(object) == f.Owner.Ref:
 			r.current = append(r.current, s.Track(object).Replica)
@@ -90,7 +94,7 @@ func (r *scaledRollout) advance(s *sim.Sim) bool {
 		r.shrink(s, &r.current, len(r.current)-r.wanted, sim.ScaledDown)
 	case r.recreate && len(r.old) > 0:
 		r.shrink(s, &r.old, len(r.old), sim.RolledOut)
-	case r.recreate && slices.ContainsFunc(r.removed, func(old *sim.Replica) bool { return old.First.Phase == sim.Stopping }):
+	case len(r.awaited()) > 0:
 		return false
 	case len(r.current) < r.wanted && total < r.wanted+r.maxSurge:
 		for range min(r.wanted-len(r.current), r.wanted+r.maxSurge-total) {
@@ -142,6 +146,16 @@ func (r *scaledRollout) shrink(s *sim.Sim, replicas *[]*sim.Replica, count int, 
 	r.removed, *replicas = append(r.removed, (*replicas)[:count]...), (*replicas)[count:]
 }
 
+// awaited returns the old pods that a Recreate has yet to see gone. It creates no pod until then.
+func (r *scaledRollout) awaited() []*sim.Replica {
+	if !r.recreate {
+		return nil
+	}
+	return slice.Where(slices.Concat(r.stopping, r.removed), func(old *sim.Replica) bool {
+		return old.First.Phase != sim.Gone && (r.Changed || old.First.Cause == sim.RolledOut)
+	})
+}
+
 func (r *scaledRollout) stuck() []*sim.Replica {
-	return slice.Where(r.old, func(old *sim.Replica) bool { return !old.Placeholder })
+	return slice.Where(slices.Concat(r.old, r.awaited()), func(old *sim.Replica) bool { return !old.Placeholder })
 }

@@ -32,6 +32,8 @@ type slot struct {
 	outdated bool
 	// former is the pod that the holder replaces, until it is gone.
 	former *sim.Replica
+	// taken is true if a pod was stuck in the slot before the snapshot. It is the former, if the change has to wait for it.
+	taken bool
 }
 
 func newStatefulRollout(s *sim.Sim, f *factory, set *appsv1.StatefulSet) *slotRollout {
@@ -53,6 +55,14 @@ func newStatefulRollout(s *sim.Sim, f *factory, set *appsv1.StatefulSet) *slotRo
 		}
 	}
 	r.noteLeavers(s)
+	for _, object := range s.Snapshot.PodsOf(f.New.Ref) {
+		// A pod that is never gone keeps its name.
+		if i := workload.Ordinal(object.Name) - first; i >= 0 && i < len(r.slots) && cluster.Terminating(object) && s.Lingers(object) {
+			if r.slots[i].taken = true; rolls || r.ordered && f.Old != nil && f.Old.Replicas != f.New.Replicas {
+				r.slots[i].former = s.Track(object).Replica
+			}
+		}
+	}
 	return r
 }
 
@@ -125,6 +135,7 @@ func (r *slotRollout) advance(s *sim.Sim) bool {
 func (r *slotRollout) fill(s *sim.Sim) (moved, waits bool) {
 	for _, slot := range r.slots {
 		switch former := slot.former; {
+		case slot.taken:
 		case former != nil && former.Current != nil && available(slot.holder):
 			remove(s, former, sim.RolledOut)
 			slot.former, moved = nil, true
@@ -166,6 +177,8 @@ func (r *slotRollout) stuck() []*sim.Replica {
 	for _, slot := range r.slots {
 		if slot.outdated && !slot.holder.Placeholder {
 			old = append(old, slot.holder)
+		} else if slot.holder == nil && slot.former != nil && slot.former.First.Phase != sim.Gone {
+			old = append(old, slot.former)
 		}
 	}
 	return old
