@@ -10,8 +10,13 @@ test:
 
 # The large-cluster benchmarks, or those that BENCH matches, such as Fleet/rolling/70. With -p 1, none takes cores from another.
 BENCH ?= ^Benchmark(Fleet|Crowd|Snapshot|NoticeAtScale)$$
-bench:
-	go test -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h ./bench ./bench/spot ./internal/sim/scheduler
+# BenchmarkSnapshot compares with a build of this commit.
+EARLIER ?= 8c1dfe2
+bench: bin/slackwater-$(EARLIER)
+	SLACKWATER_BENCH_EARLIER="$(CURDIR)/$<" go test -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h ./bench ./bench/spot ./internal/sim/scheduler
+
+bin/slackwater-$(EARLIER):
+	source=$$(mktemp -d) && git archive $(EARLIER) | tar -x -C "$$source" && go build -C "$$source" -o "$(CURDIR)/$@" ./cmd/slackwater && rm -r "$$source"
 
 verify: lint generated race
 

@@ -1,9 +1,11 @@
 package bench_test
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -60,7 +62,7 @@ func BenchmarkFleet(b *testing.B) {
 				small := large
 				small.Nodes /= 10
 				if _, known := listing[large]; !known {
-					listing[large] = ask(b, "nodes", dump(b, "json", large))
+					listing[large] = quicker(func() cost { return ask(b, "nodes", dump(b, "json", large)) })
 				}
 				tenth := ask(b, q.command(b, small.Nodes), dump(b, "json", small))
 				whole := ask(b, q.command(b, large.Nodes), dump(b, "json", large))
@@ -97,7 +99,13 @@ func BenchmarkSnapshot(b *testing.B) {
 		b.Skip(earlierVariable + " does not name a build to compare with")
 	}
 	path := saved(b, 5000)
-	compare(b, ask(b, "nodes", path), measure(b, exec.Command(earlier, "nodes", "--from", path)))
+	ours := quicker(func() cost { return ask(b, "nodes", path) })
+	compare(b, ours, quicker(func() cost { return measure(b, exec.Command(earlier, "nodes", "--from", path)) }))
+}
+
+// quicker runs twice, since the first to read a new file is slow, and a slow baseline flatters every ratio.
+func quicker(run func() cost) cost {
+	return slices.MinFunc([]cost{run(), run()}, func(a, b cost) int { return cmp.Compare(a.wall, b.wall) })
 }
 
 // ask runs a command on a file that holds a whole cluster.

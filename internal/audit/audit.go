@@ -37,6 +37,8 @@ type Options struct {
 	Cutoff int32
 	// Autoscaling says which nodes an autoscaler may remove.
 	Autoscaling nodegroup.Options
+	// SkipZones plans the loss of no zone.
+	SkipZones bool
 	// Zones, which may be nil, is what the loss of each zone does.
 	Zones *result.LossReport
 

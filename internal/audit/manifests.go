@@ -19,7 +19,9 @@ func WithPlans(ctx context.Context, snapshot *cluster.Snapshot, options Options,
 		}
 	}
 	options.Autoscaling = model.Autoscaling
-	options.Zones, err = PlanZones(ctx, snapshot, plan.Model{Scheduler: model.Scheduler, Autoscaling: model.Autoscaling})
+	if !options.SkipZones {
+		options.Zones, err = PlanZones(ctx, snapshot, plan.Model{Scheduler: model.Scheduler, Autoscaling: model.Autoscaling})
+	}
 	return Run(snapshot, options), err
 }
 

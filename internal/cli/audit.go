@@ -104,8 +104,9 @@ func addAuditFlags(cmd *cobra.Command, input *clusterFlags) func() audit.Options
 			}
 			return nil
 		})
+	planZones := cmd.Flags().Bool("plan-zones", true, "Plan the loss of each zone; =false is quicker in a large cluster")
 	return func() audit.Options {
-		options.Namespace = input.onlyNamespace()
+		options.Namespace, options.SkipZones = input.onlyNamespace(), !*planZones
 		return options
 	}
 }

@@ -36,6 +36,7 @@ func showProgress(progress *text.Progress) func(drain.Event) {
 	return func(event drain.Event) {
 		switch event.Kind {
 		case drain.Planned:
+			progress.Close() // A question may follow.
 			progress.Print(func(p *text.Printer) { text.Verdict(p, event.Plan) })
 		case drain.Status:
 			progress.Status(position + event.Message)

@@ -67,10 +67,7 @@ func (f *clusterFlags) load(cmd *cobra.Command) (*cluster.Snapshot, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	// A credential plugin may be asking for a code on the same terminal.
-	if config.ExecProvider == nil {
-		defer showIfSlow(cmd, "Reading the cluster")()
-	}
+	defer showIfServerIsSlow(cmd, "Reading the cluster", config)()
 	return live.Read(cmd.Context(), config, f.chunkSize)
 }
 

@@ -36,7 +36,6 @@ each pool, and what to fix first. It loads nothing, so it can be mailed and open
 	out := cmd.Flags().String("out", "", "Write to this `FILE`, or to standard output for -")
 	title := cmd.Flags().String("title", "", "Call the cluster by this `NAME` (default: its context, or the name of --from)")
 	since := cmd.Flags().StringArray("since", nil, "Find restarts against this earlier `SNAPSHOT`; repeatable")
-	planZones := cmd.Flags().Bool("plan-zones", true, "Plan the loss of each zone; =false only counts their room, which is quicker")
 	describeNamespace(cmd, "Write the report for the team of this namespace: its workloads only, and the fixes that it can make itself")
 	by := addByFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -56,7 +55,7 @@ each pool, and what to fix first. It loads nothing, so it can be mailed and open
 		}
 		options := report.Options{
 			Title: cmp.Or(*title, input.title()), Version: version(), Model: model, Audit: auditOptions(),
-			By: by.text, Since: earlier, SkipZones: !*planZones,
+			By: by.text, Since: earlier,
 		}
 		options.Audit.Autoscaling = model.Autoscaling
 		SpareMemory(SweepGCPercent)

@@ -58,6 +58,7 @@ func readEarlier(cmd *cobra.Command, input *clusterFlags, paths []string) (*clus
 	if slices.Contains(paths, file.Stdin) && slices.Contains(input.from, file.Stdin) {
 		return nil, errors.New("--from and --since cannot both read standard input: put one in a file")
 	}
+	defer showIfSlow(cmd, "Reading --since")()
 	earlier, err := file.Read(cmd.Context(), paths, cmd.InOrStdin(), input.namespace())
 	if err != nil {
 		return nil, fmt.Errorf("--since: %w", err)

@@ -3,11 +3,14 @@ package cli
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
 
 	"github.com/slackwater-dev/slackwater/internal/output/text"
 )
@@ -53,6 +56,18 @@ func abandonable[T any](ctx context.Context, work func() (T, error)) (none T, _ 
 // one, until the returned function is called.
 func showIfSlow(cmd *cobra.Command, work string) (stop func()) {
 	return showStatusIfSlow(cmd, func() string { return work })
+}
+
+// showIfServerIsSlow is showIfSlow from the first request on. Until then, a credential plugin may be asking for a code on the same terminal.
+func showIfServerIsSlow(cmd *cobra.Command, work string, config *rest.Config) (stop func()) {
+	start := sync.OnceValue(func() func() { return showIfSlow(cmd, work) })
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return promhttp.RoundTripperFunc(func(request *http.Request) (*http.Response, error) {
+			start()
+			return next.RoundTrip(request)
+		})
+	})
+	return func() { start()() }
 }
 
 func showStatusIfSlow(cmd *cobra.Command, status func() string) (stop func()) {

@@ -38,7 +38,9 @@ Only you may read the file. It replaces an older one only after it is completely
 		if *out == "-" {
 			err = file.Write(cmd.Context(), cmd.OutOrStdout(), snapshot)
 		} else {
+			stop := showIfSlow(cmd, "Saving the cluster")
 			err = file.Save(cmd.Context(), *out, snapshot)
+			stop()
 		}
 		if err != nil {
 			return err

@@ -32,8 +32,9 @@ A cordon that someone else set stays, with exit code 1, unless you add --force.`
 		}
 		fmt.Fprintln(cmd.ErrOrStderr(), text.Safe(kube.whereTo(config)))
 		request := drain.UndoRequest{Nodes: choice.names, Selector: choice.selector, Force: *force}
+		stop := showIfServerIsSlow(cmd, "Uncordoning", config)
 		answer, err := drain.Drainer{Config: config}.Undo(cmd.Context(), request)
-		if err != nil {
+		if stop(); err != nil {
 			return err
 		}
 		if err := printResult(cmd, output, answer, text.Uncordon); err != nil || len(answer.Findings) == 0 {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/slackwater-dev/slackwater/internal/source/live"
@@ -50,6 +51,16 @@ func (r *reminder) update(summary string, waits []string) {
 		if more := len(waits) - maxReminded; more > 0 {
 			r.say(Waiting, "", "waiting for %d more", more)
 		}
+	}
+}
+
+// showIfSlow gives some work a status if it takes a tick, unless it has been stopped by then.
+func (s *session) showIfSlow(work string) (stop func()) {
+	var once sync.Once
+	timer := time.AfterFunc(tick, func() { once.Do(func() { s.say(Status, "", "%s", work) }) })
+	return func() {
+		timer.Stop()
+		once.Do(func() {}) // This waits for a status that is on its way.
 	}
 }
 

@@ -40,6 +40,9 @@ const controllerPatience = time.Minute
 
 // replan reads the cluster and plans the drain of some of the run's nodes. It puts off a plan that is about to change.
 func (r *run) replan(ctx context.Context, targets []*target) (*clusterPlan, error) {
+	if !r.Policy.HasDeadline() { // Otherwise the evictions have begun, and have a status of their own.
+		defer r.showIfSlow("reading the cluster and planning")()
+	}
 	for start, told := time.Now(), ""; ; {
 		cp, err := r.planOnce(ctx, targets, r.withoutOwnChanges)
 		if err != nil || r.Policy.HasDeadline() || time.Since(start) > controllerPatience {

@@ -28,8 +28,6 @@ type Options struct {
 	By string
 	// Since, which may be nil, is an earlier snapshot against which restarts are certain.
 	Since *cluster.Snapshot
-	// SkipZones only counts the room in each zone, and plans the loss of none.
-	SkipZones bool
 }
 
 // Build asks every question.
@@ -67,7 +65,7 @@ func addLosses(ctx context.Context, r *result.Report, snapshot *cluster.Snapshot
 		return err
 	}
 	r.Caveats = r.NodeLosses.Findings
-	if len(r.Zones) > 1 && !options.SkipZones {
+	if len(r.Zones) > 1 && !options.Audit.SkipZones {
 		if r.ZoneLosses, err = plan.EachLoss(ctx, snapshot, plan.EachZone, options.Model); err != nil {
 			return err
 		}

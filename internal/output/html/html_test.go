@@ -14,6 +14,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/slackwater-dev/slackwater/internal/audit"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/cluster/ref"
 	f "github.com/slackwater-dev/slackwater/internal/fixture"
@@ -132,7 +133,7 @@ func TestZonesArePlannedAtAnySizeUnlessSkipped(t *testing.T) {
 		finished = append(finished, f.With(f.Pod(fmt.Sprint("done-", i)), func(p *corev1.Pod) { p.Status.Phase = corev1.PodSucceeded }))
 	}
 	for _, asked := range []bool{false, true} {
-		r, err := report.Build(t.Context(), shop("").With(finished...), report.Options{SkipZones: !asked})
+		r, err := report.Build(t.Context(), shop("").With(finished...), report.Options{Audit: audit.Options{SkipZones: !asked}})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/slackwater-dev/slackwater/internal/audit"
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	f "github.com/slackwater-dev/slackwater/internal/fixture"
 	"github.com/slackwater-dev/slackwater/internal/report"
@@ -49,7 +50,7 @@ func TestTheHeadlineIsGreenOnlyIfEveryLossIsSurelySafe(t *testing.T) {
 		"counted, and down":  {skipZones(roomy().Run(f.Deployment("api", 2), "a", "b")), "disruptive", "Losing zone east takes down 1 workload."},
 		"not certain":        {unlisted, "unsure", "probably safe"},
 	} {
-		r, err := report.Build(t.Context(), c.snapshot, report.Options{SkipZones: slices.Contains(counted, c.snapshot)})
+		r, err := report.Build(t.Context(), c.snapshot, report.Options{Audit: audit.Options{SkipZones: slices.Contains(counted, c.snapshot)}})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -36,14 +36,14 @@ func (a *Attempt) sample() []fwk.NodeInfo {
 	return feasible
 }
 
-// needsNoScores is false where the scores may not favour an empty node.
+// needsNoScores is false where the scores may well favour a full node. Lesser preferences, such as to be apart, are then passed over.
 func (a *Attempt) needsNoScores() bool {
 	s, affinity := a.scheduler, ptr.Deref(a.pod.Spec.Affinity, corev1.Affinity{})
 	prefersNodes := affinity.NodeAffinity != nil && len(affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution) > 0
 	return s.search.count >= mostScoredPods && !s.Hasty && !s.configured && !prefersNodes
 }
 
-// emptiest returns the emptiest feasible node among as many as upstream looks at, or "".
+// emptiest returns the emptiest feasible node, in a stretch of as many nodes as upstream scores, or "".
 func (a *Attempt) emptiest() (best string) {
 	total, most := len(a.scheduler.nodes), math.Inf(-1)
 	left := max(scored, total*max(5, 50-total/125)/100) // As numFeasibleNodesToFind.

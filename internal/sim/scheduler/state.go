@@ -89,8 +89,8 @@ func (s *state) Mark() (undo func()) {
 // OnUndo adds a caller's own change to the journal.
 func (s *state) OnUndo(revert func()) { s.journal = append(s.journal, undoStep{revert, s.layout}) }
 
-// change is OnUndo for a change of layout.
-func (s *state) change(revert func()) {
+// onUndoLayout is OnUndo for a change of layout.
+func (s *state) onUndoLayout(revert func()) {
 	s.OnUndo(revert)
 	s.layouts++
 	s.layout = s.layouts
@@ -103,7 +103,7 @@ func (s *state) Bind(pod *corev1.Pod) {
 	}
 	info := s.podInfo(pod)
 	s.add(info)
-	s.change(func() { s.remove(info) })
+	s.onUndoLayout(func() { s.remove(info) })
 }
 
 // Unbind takes the pod with this UID off its node, and reports whether it was there.
@@ -111,7 +111,7 @@ func (s *state) Unbind(pod *corev1.Pod) bool {
 	info := s.find(pod)
 	if info != nil {
 		s.remove(info)
-		s.change(func() { s.add(info) })
+		s.onUndoLayout(func() { s.add(info) })
 	}
 	return info != nil
 }
@@ -126,9 +126,9 @@ func (s *state) Terminate(pod *corev1.Pod) {
 	if !bound {
 		return
 	}
-	running, stopping := info.Pod, *pod
+	running, stopping := info.Pod, *info.Pod
 	info.Pod, stopping.DeletionTimestamp = &stopping, &pod.CreationTimestamp
-	s.change(func() { info.Pod = running })
+	s.onUndoLayout(func() { info.Pod = running })
 }
 
 func (s *state) find(pod *corev1.Pod) fwk.PodInfo {
@@ -181,12 +181,12 @@ func (s *state) SetNode(object *corev1.Node) {
 		if undo := func() { s.update(info, previous) }; maps.Equal(previous.Labels, object.Labels) {
 			s.OnUndo(undo)
 		} else {
-			s.change(undo)
+			s.onUndoLayout(undo)
 		}
 		return
 	}
 	s.insertNode(new(node).start(object))
-	s.change(func() { s.deleteNode(object.Name) })
+	s.onUndoLayout(func() { s.deleteNode(object.Name) })
 }
 
 func (s *state) update(info *node, object *corev1.Node) {
@@ -202,7 +202,7 @@ func (s *state) RemoveNode(name string) {
 	}
 	info := s.byName[name]
 	s.deleteNode(name)
-	s.change(func() { s.insertNode(info) })
+	s.onUndoLayout(func() { s.insertNode(info) })
 }
 
 func (s *state) insertNode(info *node) {
