@@ -26,6 +26,8 @@ type Options struct {
 	BalancerWait time.Duration
 	// Until says what the last group waits for.
 	Until evacuate.Until
+	// MayGrow is true if an autoscaler may add nodes.
+	MayGrow bool
 	// Reserve, if set, gets the nodes that some pods will need, and returns how long they wait for that.
 	Reserve func(leaving []*sim.Pod) time.Duration
 	// Surge starts a Deployment's replacement first. Stalls says where that is known not to work, and why.
@@ -57,6 +59,8 @@ type drainer struct {
 	status  evacuate.Status
 	history *evacuate.History
 	held    map[*sim.Pod]bool
+	// reopenedAt is when a rolling drain last returned a group to service.
+	reopenedAt time.Duration
 	// alarms cancel the wake-up at each pod's last moment.
 	alarms map[*sim.Pod]func()
 }
@@ -94,7 +98,7 @@ func (d *drainer) step() {
 	if d.over() {
 		return
 	}
-	d.expect(func(p *sim.Pod) bool { return p.Next == nil })
+	d.expect(func(p *sim.Pod) bool { return p.Next == nil || d.lacksRoomForGood(p.Replica.Current) })
 	var decision evacuate.Decision
 	d.status, decision = evacuate.Step(d.spec, d.status, d.view, d.s.Time())
 	if slices.ContainsFunc(decision.Actions, func(a evacuate.Action) bool { return !a.Probe }) {
@@ -170,6 +174,11 @@ func (d *drainer) expect(hopeless func(*sim.Pod) bool) (news bool) {
 	return news
 }
 
+// lacksRoomForGood reports whether there is a pod, it lacks a node or quota, and neither is about to come free.
+func (d *drainer) lacksRoomForGood(p *sim.Pod) bool {
+	return !d.MayGrow && d.s.Kubelets.Stopping == 0 && p != nil && (p.Waiting() || p.Phase == sim.Refused && p.Awaited == nil)
+}
+
 // giveUp ends a wait that nothing else will, so that the plan goes on to show the rest.
 func (d *drainer) giveUp() bool {
 	if d.over() {
@@ -182,7 +191,7 @@ func (d *drainer) giveUp() bool {
 	switch stuck := slice.Where(left, func(p *sim.Pod) bool { return d.held[p] || p.Released }); {
 	case len(left) == 0 && d.spec.Until == evacuate.UntilRecovered:
 		// The nodes' return might have helped, so a real drain waits even for a replacement that its plan gave up.
-		d.s.After(evacuate.AcceptedLossPatience, d.endTurn)
+		d.s.After(d.reopenedAt+evacuate.AcceptedLossPatience-d.s.Now(), d.endTurn)
 	case len(left) == 0:
 		d.endTurn()
 	case d.expect(func(p *sim.Pod) bool { return !p.Replica.Current.Serving() }):
