@@ -128,7 +128,8 @@ func (b bench) run(t *testing.T, workloads []scenario.Workload) error {
 			return observer.AwaitScheduler(patient(t), b.Client)
 		}
 	}
-	return fmt.Errorf("only %d of %d pods were created: %v", len(seen), wanted, made)
+	// A StatefulSet creates no more once one of its pods waits for a disk that an earlier seed has left attached.
+	return fmt.Errorf("%w: only %d of %d pods were created: %v", errWornLab, len(seen), wanted, made)
 }
 
 func (b bench) open(t *testing.T, name string) {
