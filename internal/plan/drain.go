@@ -154,7 +154,7 @@ func (d *drain) start(s actors) {
 	yieldToRemovals(s.Sim, d.others, d.Nodes)
 	options := drainer.Options{
 		Turns: d.turns, Filter: d.Filter, Policy: d.Policy, Rolling: d.Rolling, BalancerWait: d.BalancerWait,
-		Until: d.Until, Surge: d.Surge, Stalls: d.stalls, MayGrow: s.autoscalers.Any(),
+		Until: d.Until, Surge: d.Surge, Stalls: d.stalls,
 	}
 	// Under a deadline there is no time to wait for nodes, unless the user says so.
 	if !d.Policy.HasDeadline() || d.Reserve {

@@ -82,10 +82,9 @@ func TestHowLongADrainTakes(t *testing.T) {
 			cluster: cart().Edit("cart-0", tookToStart(40*time.Second)),
 			want:    []string{"40", "cart down true 40 1"},
 		},
-		"a pod that has no room does not hold up the next, however slowly others start": {
-			cluster: nodes("4", "2").Run(f.Deployment("big", 1, cpu("3")), "n1").Run(f.Deployment("slow", 1), "n1").Edit("slow-0", tookToStart(time.Minute)).
-				Run(f.Deployment("top", 1, f.Class("high")), "n1"),
-			want: []string{"60", "big down false never 1", "slow down true 60 1", "top down true 10 1"},
+		"no drain waits out a Job's back-off, even if another pod has no room": {
+			cluster: nodes("4", "2").Run(f.Deployment("big", 1, cpu("3")), "n1").Run(f.Job("batch", 3, 6), "n1", "n1", "n1"),
+			want:    []string{"1", "big down false never 1", "batch down true 50 1"},
 		},
 		"--until empty does not wait for that": {
 			cluster: cart(), options: plan.DrainOptions{Until: evacuate.UntilEmpty},

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"k8s.io/utils/third_party/forked/golang/btree"
@@ -27,6 +28,9 @@ type Clock struct {
 	count int
 	// idle has what is done when nothing else is left. Each reports whether it did anything.
 	idle []func() bool
+	// backOffs counts what is due only to end a back-off, and backingOff has what is done when nothing else is.
+	backOffs   int
+	backingOff []func() bool
 }
 
 func newClock() Clock {
@@ -44,6 +48,18 @@ func (c *Clock) After(delay time.Duration, do func()) (cancel func()) {
 	a := c.add(c.now+max(0, delay), timers, do)
 	return func() { c.due.Delete(a) }
 }
+
+// AfterBackOff is After for a wait that may last minutes, and that holds up nobody else.
+func (c *Clock) AfterBackOff(delay time.Duration, do func()) {
+	c.backOffs++
+	c.After(delay, func() {
+		c.backOffs--
+		do()
+	})
+}
+
+// WhenBackingOff is WhenIdle for when only back-offs are left.
+func (c *Clock) WhenBackingOff(act func() (acted bool)) { c.backingOff = append(c.backingOff, act) }
 
 // Waker returns a function that has an actor act at this instant, once, however often it is called.
 func (c *Clock) Waker(rank Rank, act func()) (wake func()) {
@@ -71,6 +87,9 @@ func (c *Clock) add(at time.Duration, rank Rank, do func()) appointment {
 
 // tick does the next thing that is due by a limit, and reports whether there was one.
 func (c *Clock) tick(limit time.Duration) bool {
+	if c.backOffs > 0 && c.backOffs == c.due.Len() && anyActs(c.backingOff) {
+		return true
+	}
 	next, found := c.due.Min()
 	if !found || next.at > limit {
 		return false
@@ -79,6 +98,10 @@ func (c *Clock) tick(limit time.Duration) bool {
 	c.now = next.at
 	next.do()
 	return true
+}
+
+func anyActs(acts []func() bool) bool {
+	return slices.ContainsFunc(acts, func(act func() bool) bool { return act() })
 }
 
 type appointment struct {

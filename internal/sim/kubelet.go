@@ -16,8 +16,6 @@ import (
 type Kubelets struct {
 	s *Sim
 	*Disks
-	// Stopping counts the pods that are about to be gone.
-	Stopping int
 	// blocked has the pods that wait for a disk.
 	blocked []*Pod
 }
@@ -27,11 +25,7 @@ func newKubelets(s *Sim) *Kubelets {
 	On(s, func(e *Bound) { k.later(e.Pod, e.Wait, k.admit) })
 	On(s, func(e *Deletion) {
 		if p := e.Pod; p.Phase == Stopping && !s.Lingers(p.Pod) {
-			k.Stopping++
-			s.After(k.StopsIn(p), func() {
-				k.Stopping--
-				s.API.Remove(p)
-			})
+			s.After(k.StopsIn(p), func() { s.API.Remove(p) })
 		}
 	})
 	On(s, func(*Removal) {

@@ -10,7 +10,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -53,7 +52,7 @@ func New(ctx context.Context, c *Cluster) *Sim {
 // Run plays until nothing more happens.
 func (s *Sim) Run() error {
 	for {
-		if s.RunFor(math.MaxInt64-s.Now()) != nil || !slices.ContainsFunc(s.idle, func(act func() bool) bool { return act() }) {
+		if s.RunFor(math.MaxInt64-s.Now()) != nil || !anyActs(s.idle) {
 			return s.Err()
 		}
 	}

@@ -52,7 +52,7 @@ func (j jobs) backOff(state *jobState, lost *sim.Pod) {
 	}
 	state.until = failed + min(firstBackOff<<min(state.stopped, 6), LongestBackOff)
 	state.stopped++
-	j.s.After(state.until-j.s.Now(), j.wake)
+	j.s.AfterBackOff(state.until-j.s.Now(), j.wake)
 }
 
 // backsOff reports whether a workload is a Job that creates no pod for now.

@@ -26,8 +26,6 @@ type Options struct {
 	BalancerWait time.Duration
 	// Until says what the last group waits for.
 	Until evacuate.Until
-	// MayGrow is true if an autoscaler may add nodes.
-	MayGrow bool
 	// Reserve, if set, gets the nodes that some pods will need, and returns how long they wait for that.
 	Reserve func(leaving []*sim.Pod) time.Duration
 	// Surge starts a Deployment's replacement first. Stalls says where that is known not to work, and why.
@@ -59,8 +57,6 @@ type drainer struct {
 	status  evacuate.Status
 	history *evacuate.History
 	held    map[*sim.Pod]bool
-	// reopenedAt is when a rolling drain last returned a group to service.
-	reopenedAt time.Duration
 	// alarms cancel the wake-up at each pod's last moment.
 	alarms map[*sim.Pod]func()
 }
@@ -87,6 +83,8 @@ func Start(s *sim.Sim, owners *controllers.Owners, options Options) {
 	sim.On(s, func(*sim.Available) { d.wake() })
 	sim.On(s, func(*sim.Removal) { d.wake() })
 	sim.On(s, func(*operator.SwitchedOver) { d.wake() })
+	// No drain waits for a Job's replacement.
+	s.WhenBackingOff(func() bool { return d.goOn(func(next *sim.Pod) bool { return next != nil && next.Phase == sim.Unsent }) })
 	s.WhenIdle(d.giveUp)
 	d.beginTurn()
 }
@@ -98,7 +96,7 @@ func (d *drainer) step() {
 	if d.over() {
 		return
 	}
-	d.expect(func(p *sim.Pod) bool { return p.Next == nil || d.lacksRoomForGood(p.Replica.Current) })
+	d.expect(func(p *sim.Pod) bool { return p.Next == nil })
 	var decision evacuate.Decision
 	d.status, decision = evacuate.Step(d.spec, d.status, d.view, d.s.Time())
 	if slices.ContainsFunc(decision.Actions, func(a evacuate.Action) bool { return !a.Probe }) {
@@ -174,33 +172,42 @@ func (d *drainer) expect(hopeless func(*sim.Pod) bool) (news bool) {
 	return news
 }
 
-// lacksRoomForGood reports whether there is a pod, it lacks a node or quota, and neither is about to come free.
-func (d *drainer) lacksRoomForGood(p *sim.Pod) bool {
-	return !d.MayGrow && d.s.Kubelets.Stopping == 0 && p != nil && (p.Waiting() || p.Phase == sim.Refused && p.Awaited == nil)
+// left returns the pods that the turn has yet to remove.
+func (d *drainer) left() []*sim.Pod {
+	return slice.Where(d.leaving, func(p *sim.Pod) bool {
+		state := d.status.Pod(p.UID)
+		return p.Bound() && state != nil && state.State != evacuate.Abandoned && state.State != evacuate.Returned
+	})
+}
+
+// goOn ends a wait for replacements that will not start, and reports whether there was one.
+func (d *drainer) goOn(mayStart func(*sim.Pod) bool) bool {
+	switch {
+	case d.over():
+		return false
+	case len(d.left()) == 0 && d.spec.Until == evacuate.UntilRecovered:
+		// The nodes' return might have helped, so a real drain waits even for a replacement that its plan gave up.
+		d.s.After(evacuate.AcceptedLossPatience, d.endTurn)
+	case len(d.left()) == 0:
+		d.endTurn()
+	case d.expect(func(p *sim.Pod) bool { return !p.Replica.Current.Serving() && !mayStart(p.Replica.Current) }):
+		d.wake()
+	default:
+		return false
+	}
+	return true
 }
 
 // giveUp ends a wait that nothing else will, so that the plan goes on to show the rest.
 func (d *drainer) giveUp() bool {
-	if d.over() {
-		return false
+	if acted := d.goOn(func(*sim.Pod) bool { return false }); acted || d.over() {
+		return acted
 	}
-	left := slice.Where(d.leaving, func(p *sim.Pod) bool {
-		state := d.status.Pod(p.UID)
-		return p.Bound() && state != nil && state.State != evacuate.Abandoned && state.State != evacuate.Returned
-	})
-	switch stuck := slice.Where(left, func(p *sim.Pod) bool { return d.held[p] || p.Released }); {
-	case len(left) == 0 && d.spec.Until == evacuate.UntilRecovered:
-		// The nodes' return might have helped, so a real drain waits even for a replacement that its plan gave up.
-		d.s.After(d.reopenedAt+evacuate.AcceptedLossPatience-d.s.Now(), d.endTurn)
-	case len(left) == 0:
-		d.endTurn()
-	case d.expect(func(p *sim.Pod) bool { return !p.Replica.Current.Serving() }):
-		d.wake()
-	case len(stuck) > 0:
-		d.abandon(stuck...)
-	default:
-		d.abandon(left...)
+	stuck := slice.Where(d.left(), func(p *sim.Pod) bool { return d.held[p] || p.Released })
+	if len(stuck) == 0 {
+		stuck = d.left()
 	}
+	d.abandon(stuck...)
 	return true
 }
 

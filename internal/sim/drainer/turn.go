@@ -149,7 +149,6 @@ func (d *drainer) returned(p *sim.Pod) bool {
 }
 
 func (d *drainer) reopen() {
-	d.reopenedAt = d.s.Now()
 	for _, name := range d.spec.Nodes {
 		d.s.Scheduler.SetNode(Reopened(d.s.Snapshot.Node(name)))
 		if d.BalancerWait > 0 {

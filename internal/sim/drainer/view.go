@@ -17,7 +17,7 @@ import (
 // view shows the simulation to evacuate.Step as the API server would.
 //
 // It shows each replacement as on its way, even one that is refused or fits nowhere. A real drain knows those from its plan.
-// This one is making that plan, and learns of them once nothing is left to happen that could help them.
+// This one is making that plan, and learns of them when nothing else is left to happen.
 type view struct {
 	*cluster.Snapshot
 	s *sim.Sim

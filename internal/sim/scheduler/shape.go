@@ -31,6 +31,9 @@ type shaped struct {
 
 // ShapeOf is the function of that name, worked out once for the replicas of an owner. The pod must not change afterwards.
 func (s *state) ShapeOf(pod *corev1.Pod) Shape {
+	if slices.ContainsFunc(pod.Spec.Volumes, Attaches) { // It is then one of a kind.
+		return ShapeOf(pod)
+	}
 	last := &s.parse(pod).last
 	if last.Pod == nil || !maps.Equal(last.Labels, pod.Labels) || !reflect.DeepEqual(&last.Spec, &pod.Spec) {
 		*last = shaped{pod, ShapeOf(pod)}
