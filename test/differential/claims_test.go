@@ -9,6 +9,7 @@ import (
 
 	"github.com/slackwater-dev/slackwater/internal/slice"
 	"github.com/slackwater-dev/slackwater/test/differential/observer"
+	"github.com/slackwater-dev/slackwater/test/differential/scenario"
 )
 
 // claim is one thing that a plan said, beside what happened.
@@ -70,6 +71,8 @@ func (c comparison) duration() []claim {
 	switch what := "the " + c.Command[0]; {
 	case !c.Observed.Finished:
 		return slice.Where(c.timeClaim(what, c.plan.Seconds, nil, 0), claim.timed)
+	case c.heldByJob():
+		return nil
 	case c.skipped(false) > 0 && c.Observed.Seconds == 0:
 		return nil // no pod moved, so nothing marks the end of the loss
 	case c.nodesDeleted() && lostDisk:
@@ -79,6 +82,10 @@ func (c comparison) duration() []claim {
 	default:
 		return slice.Where(c.timeClaim(what, c.plan.Seconds, &c.Observed.Seconds, c.skipped(false)), claim.timed)
 	}
+}
+
+func (c comparison) heldByJob() bool {
+	return c.Observed.HeldByJob && c.Command[0] == string(scenario.Drain)
 }
 
 // workloads names those that can be compared. The plan of a blocked drain goes on to show the rest, which never happens.
@@ -93,7 +100,7 @@ func (c comparison) workloads() []string {
 func (c comparison) downtimes() (claims []claim) {
 	for _, name := range c.workloads() {
 		planned, seen := c.plan.workload(name), c.Observed.Workloads[name]
-		if (seen.Dipped || planned.ReadyLowest < planned.ReadyBefore) && !seen.AwaitedQuota {
+		if (seen.Dipped || planned.ReadyLowest < planned.ReadyBefore) && !seen.AwaitedQuota && !c.heldByJob() {
 			claims = append(claims, c.timeClaim("the downtime of "+name, planned.DownSeconds, seen.DownSeconds, c.skippedBy(seen))...)
 		}
 	}

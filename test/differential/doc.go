@@ -27,6 +27,7 @@
 // that loses one on either side. "For ever" is close only to itself. Outages are the downtimes that are above 0 and end, on both sides.
 // The durations, and the hardest count of downtimes, leave out the times that are 0 on both sides, or "for ever" on both.
 // With -twice, that count is held against how well a second run of the lab agrees with the first. Left out are placeholders, bare pods,
+// the times of a drain that the lab's Job controller holds up through a fault of its own,
 // the times of a loss that wait for a quota to be counted afresh, the duration of one in which a deleted Node had a disk,
 // and the workloads of a drain that is rightly planned as blocked,
 // since its plan goes on to show what never happens. State and recovers are reported for certain plans, and fail no test.

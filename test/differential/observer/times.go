@@ -1,10 +1,12 @@
 package observer
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // Health is how well a workload does its job.
@@ -79,6 +81,22 @@ func (s story) awaitedQuota(name string) bool {
 			stopped = c.seen
 		}
 		pods.apply(c)
+	}
+	return false
+}
+
+// heldByJob reports whether a Job kept a pod that had stopped until the end of its back-off.
+// The lab's Kubernetes has that fault (kubernetes/kubernetes#139428), and the patch releases since mid-2026 do not.
+func (s story) heldByJob() bool {
+	const beyondAnyGrace = 8 * time.Second
+	signalled := map[types.UID]time.Time{}
+	for _, c := range s.history {
+		if ownerKind(c.pod) != "Job" || !terminating(c.pod) || condition(c.pod, corev1.DisruptionTarget).Reason == corev1.PodReasonPreemptionByScheduler {
+			continue
+		}
+		if signalled[c.pod.UID] = cmp.Or(signalled[c.pod.UID], c.seen); c.gone && c.seen.Sub(signalled[c.pod.UID]) > beyondAnyGrace {
+			return true
+		}
 	}
 	return false
 }

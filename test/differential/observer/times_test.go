@@ -95,6 +95,15 @@ func TestAWaitForQuotaShowsAsADelay(t *testing.T) {
 	}
 }
 
+func TestAJobThatKeepsItsPodShows(t *testing.T) {
+	job := stuck(pod("a1", "Job", "n1"))
+	for goneAt, want := range map[int]bool{6: false, 12: true} {
+		if got := (story{history: []change{at(1, comes(job)), at(goneAt, goes(job))}}).heldByJob(); got != want {
+			t.Errorf("gone at %d s: got %t", goneAt, got)
+		}
+	}
+}
+
 func TestWhatDoesNotFinish(t *testing.T) {
 	halfRolled := appsv1.Deployment{Status: appsv1.DeploymentStatus{Replicas: 2, UpdatedReplicas: 1}}
 	for name, s := range map[string]story{

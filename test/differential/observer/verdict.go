@@ -33,6 +33,8 @@ type Outcome struct {
 	// Seconds is how long the whole took. Finished is false of a drain or a rollout that then could go no further.
 	Seconds  float64 `json:"seconds"`
 	Finished bool    `json:"finished"`
+	// HeldByJob is true if a fault of the lab's Job controller has added to those seconds.
+	HeldByJob bool `json:"heldByJob"`
 	// Workloads has each one that had a Ready pod, by its name. Placeholders and bare pods are left out.
 	Workloads map[string]Workload `json:"workloads"`
 }
@@ -84,7 +86,7 @@ type story struct {
 }
 
 func (s story) outcome() Outcome {
-	o := Outcome{Verdict: Safe, Seconds: s.duration().Seconds(), Finished: s.finished(), Workloads: s.workloads()}
+	o := Outcome{Verdict: Safe, Seconds: s.duration().Seconds(), Finished: s.finished(), HeldByJob: s.heldByJob(), Workloads: s.workloads()}
 	for _, pod := range s.after.staying(s.Drained) {
 		o.add(Blocked, "%s is on %s", pod.Name, pod.Spec.NodeName)
 	}
