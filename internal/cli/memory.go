@@ -6,10 +6,10 @@ import (
 	"runtime/debug"
 )
 
-// How far the heap may grow between collections. At Go's 100, a sweep of 5,000 nodes takes 2.4 GiB.
+// How far the heap may grow between collections. A sweep holds a scheduler for each core, so it has less to spare.
 const (
 	GCPercent      = 70
-	SweepGCPercent = 55
+	SweepGCPercent = 45
 )
 
 // SpareMemory trades a little time for a lower peak, unless the user has set GOGC.

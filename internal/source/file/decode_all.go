@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/slackwater-dev/slackwater/internal/source"
 )
@@ -103,8 +104,12 @@ func (b *batch) decode(d decoder) error {
 		}
 	}
 	b.pieces = nil
-	for i := 1; i < len(b.entries); i++ {
-		source.Share(b.entries[i].object, b.entries[i-1].object)
+	var previous *corev1.Pod
+	for _, e := range b.entries {
+		if pod, isPod := e.object.(*corev1.Pod); isPod {
+			source.Share(pod, cmp.Or(previous, pod))
+			previous = pod
+		}
 	}
 	return nil
 }
