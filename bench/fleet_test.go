@@ -59,6 +59,9 @@ func BenchmarkFleet(b *testing.B) {
 		for _, percent := range []int{70, 99} {
 			b.Run(fmt.Sprintf("%s/%d", q.name, percent), func(b *testing.B) {
 				large := generate.Options{Seed: 1, Nodes: q.nodes, Full: float64(percent) / 100}
+				if percent == 99 {
+					large.Nodes = 1000 // With so many preemptions, 5,000 take too long to run often.
+				}
 				small := large
 				small.Nodes /= 10
 				if _, known := listing[large]; !known {

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 	"github.com/slackwater-dev/slackwater/internal/english"
-	"github.com/slackwater-dev/slackwater/internal/result"
 	"github.com/slackwater-dev/slackwater/internal/sim"
 	"github.com/slackwater-dev/slackwater/internal/slice"
 )
@@ -49,15 +47,11 @@ func grow(w *world, g growth) (undo func()) {
 
 // adviseGrowth is growthFor, for the replicas that lack a node. It leaves the number open where a whole fleet would have to move many times over.
 func adviseGrowth(ctx context.Context, sc scenario, played *judgement, favoured []string) (*growth, error) {
-	if !played.revisits() || replaysFor(played) > 0 || !slices.ContainsFunc(played.replicas, (*replica).lacksNode) {
-		return growthFor(ctx, played.world, sc, played, favoured, (*replica).lacksNode)
+	if played.revisits() && replaysFor(played) == 0 && slices.ContainsFunc(played.replicas, (*replica).lacksNode) {
+		played.growthOpen = true
+		return nil, nil
 	}
-	for i, f := range played.found {
-		if f.Code == result.NoRoom {
-			played.found[i].Remedy = cmp.Or(f.Remedy, "Add nodes first. --add-nodes plans that.")
-		}
-	}
-	return nil, nil
+	return growthFor(ctx, played.world, sc, played, favoured, (*replica).lacksNode)
 }
 
 // growthFor returns copies of nodes with which no replica lacks room, or nil if it finds none.
@@ -92,16 +86,33 @@ func growthFor(ctx context.Context, w *world, sc scenario, played *judgement, fa
 	if err != nil {
 		return nil, err
 	}
+	if len(played.turns) > 0 && playsFor(played) == fewestPlays && len(guesses) > 1 {
+		// Among so many pods some need each kind of node, if not in this play then in the next.
+		guesses, played.growthOpen = guesses[len(guesses)-1:], true
+	}
 	for _, g := range guesses {
-		if enough, err := growUntilEnough(ctx, w, sc, g, lacks); enough != nil || err != nil {
+		if enough, err := growUntilEnough(ctx, played, sc, g, lacks); enough != nil || err != nil {
 			return enough, err
 		}
 	}
 	return nil, nil
 }
 
-func growUntilEnough(ctx context.Context, w *world, sc scenario, g growth, lacks func(*replica) bool) (*growth, error) {
+const fewestPlays = 3
+
+// playsFor goes by the pods that move, so that the same input gives the same answer.
+func playsFor(j *judgement) int { return max(fewestPlays, 10_000/len(j.replicas)) }
+
+// growUntilEnough plays a large scenario only a few times, the last with half as many nodes again.
+func growUntilEnough(ctx context.Context, played *judgement, sc scenario, g growth, lacks func(*replica) bool) (*growth, error) {
+	w, plays := played.world, playsFor(played)
 	for progress := math.MinInt; g.each*len(g.like) <= maxAddedNodes; g.each += 1 + g.each/10 {
+		if plays--; plays < 0 {
+			played.growthOpen = true
+			break
+		} else if plays == 0 {
+			g.each = min(g.each+g.each/2, maxAddedNodes/len(g.like))
+		}
 		undo := grow(w, g)
 		j, err := w.play(ctx, sc, nil)
 		undo()

@@ -25,6 +25,8 @@ type judgement struct {
 	replicas  []*replica
 	displaced []displacement
 	counts
+	// growthOpen is true if the search for enough new nodes was given up for its cost.
+	growthOpen bool
 	// lost are a loss's nodes, sorted.
 	lost []string
 	// These are a drain's. rolling is true if it returns nodes to service while others have yet to be drained.

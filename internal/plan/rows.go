@@ -17,9 +17,13 @@ import (
 
 // planOf writes a concluded play as a plan. More is nil if no number of nodes was found to help.
 func planOf(j *judgement, title string, more *growth) *result.Plan {
+	remedy := more.remedy()
+	if more == nil && j.growthOpen {
+		remedy = "Add nodes first. --add-nodes plans that."
+	}
 	for i, f := range j.found {
 		if f.Code == result.NoRoom && (f.Remedy == "" || more != nil && more.each > 0) {
-			j.found[i].Remedy = strings.TrimSpace(more.remedy() + " " + f.Remedy)
+			j.found[i].Remedy = strings.TrimSpace(remedy + " " + f.Remedy)
 		}
 	}
 	plan := &result.Plan{
