@@ -16,13 +16,14 @@ import (
 )
 
 // judgeInBestOrder plays the drain again for as long as a play shows a better order, or a surge that stalls.
+// Among thousands of pods with little room, some other is always outrun, so that search has a limit.
 func judgeInBestOrder(ctx context.Context, d *drain, w *world) (*judgement, error) {
-	for {
+	for plays := 1; ; plays++ {
 		var reordered bool
 		j, err := w.play(ctx, d, func(j *judgement) {
 			conclude(j, d)
 			j.rewind()
-			if reordered = dropStalledSurges(d, j) || reorder(d, j); !reordered {
+			if reordered = dropStalledSurges(d, j) || plays < playsFor(j) && moveAhead(d, j) || moveBack(d, j); !reordered {
 				certify(j, d)
 			}
 		})
@@ -32,12 +33,15 @@ func judgeInBestOrder(ctx context.Context, d *drain, w *world) (*judgement, erro
 	}
 }
 
-// reorder moves ahead each pod whose room a lower one took, or else moves a webhook's backend that was lost to the end.
-func reorder(d *drain, j *judgement) bool {
-	if outrun := outrunPods(d, j); len(outrun) > 0 {
-		d.Policy.First = slices.SortedFunc(slices.Values(slices.Concat(d.Policy.First, outrun)), ref.Compare)
-		return true
-	}
+// moveAhead moves ahead each pod whose room a lower one took, and reports whether there was any.
+func moveAhead(d *drain, j *judgement) bool {
+	outrun := outrunPods(d, j)
+	d.Policy.First = slices.SortedFunc(slices.Values(slices.Concat(d.Policy.First, outrun)), ref.Compare)
+	return len(outrun) > 0
+}
+
+// moveBack moves a webhook's backend that was lost to the end, and reports whether there was one.
+func moveBack(d *drain, j *judgement) bool {
 	backends := backendsOf(j)
 	lost := slice.Where(j.leaving, func(e *departure) bool {
 		return slices.Contains(backends, ref.To(e.object)) && e.replica.Outcome != result.Placed

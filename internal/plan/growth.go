@@ -100,8 +100,8 @@ func growthFor(ctx context.Context, w *world, sc scenario, played *judgement, fa
 
 const fewestPlays = 3
 
-// playsFor goes by the pods that move, so that the same input gives the same answer.
-func playsFor(j *judgement) int { return max(fewestPlays, 10_000/len(j.replicas)) }
+// playsFor returns how often one search may play a scenario. It goes by the pods that move, so that the same input gives the same answer.
+func playsFor(j *judgement) int { return max(fewestPlays, 10_000/(1+len(j.replicas))) }
 
 // growUntilEnough plays a large scenario only a few times, the last with half as many nodes again.
 func growUntilEnough(ctx context.Context, played *judgement, sc scenario, g growth, lacks func(*replica) bool) (*growth, error) {
