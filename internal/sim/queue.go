@@ -23,10 +23,11 @@ type Queue struct {
 	wake func()
 	// pods may hold some that have moved on since.
 	pods []*Pod
+	full scheduler.Full
 }
 
 func newQueue(s *Sim) *Queue {
-	q := &Queue{s: s}
+	q := &Queue{s: s, full: scheduler.Full{}}
 	q.wake = s.Waker(scheduling, q.pass)
 	On(s, func(e *Queued) { q.add(e.Pod) })
 	On(s, func(*Removal) { q.wake() })
@@ -67,6 +68,9 @@ func (q *Queue) pass() {
 
 // place binds a pod where the scheduler would, by preemption if need be.
 func (q *Queue) place(p *Pod) bool {
+	if q.s.Scheduler.LacksRoom(p.Pod, p.Shape, q.full) {
+		return false
+	}
 	attempt := q.s.Scheduler.Try(p.Pod)
 	node := attempt.Best()
 	var wait time.Duration

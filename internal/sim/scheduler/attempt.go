@@ -41,16 +41,13 @@ type Attempt struct {
 
 // Try starts a cycle for a pod that has a UID of its own. It changes nothing.
 func (s *Scheduler) Try(pod *corev1.Pod) *Attempt {
-	a := &Attempt{
-		scheduler: s, profile: cmp.Or(s.profiles[pod.Spec.SchedulerName], s.fallback),
-		pod: pod, requests: s.Requests(pod), state: framework.NewCycleState(), layout: s.layout,
-	}
-	a.wants = room{a.requests[corev1.ResourceCPU], a.requests[corev1.ResourceMemory], 1}
+	a := s.begin(pod)
+	a.state = framework.NewCycleState()
 	if len(pod.Spec.SchedulingGates) > 0 {
 		a.refusal = fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "it waits for scheduling gate "+pod.Spec.SchedulingGates[0].Name)
 		return a
 	}
-	a.reach, s.view = s.parsedReach(pod), s.narrow(pod, forFilters, s.related(pod, forFilters))
+	s.view = s.narrow(pod, forFilters, s.related(pod, forFilters))
 	a.ties = tiesIn(s.view, pod)
 	only, status, _ := a.profile.RunPreFilterPlugins(s.ctx, a.state, pod)
 	s.view = nil
@@ -58,6 +55,15 @@ func (s *Scheduler) Try(pod *corev1.Pod) *Attempt {
 		a.refusal = status
 	}
 	return a
+}
+
+// begin returns a cycle that no plugin has seen yet.
+func (s *Scheduler) begin(pod *corev1.Pod) *Attempt {
+	requests := s.Requests(pod)
+	return &Attempt{
+		scheduler: s, profile: cmp.Or(s.profiles[pod.Spec.SchedulerName], s.fallback), layout: s.layout,
+		pod: pod, requests: requests, wants: room{requests[corev1.ResourceCPU], requests[corev1.ResourceMemory], 1}, reach: s.parsedReach(pod),
+	}
 }
 
 // remembered is about how many nodes a proof asks about in a roomy cluster.

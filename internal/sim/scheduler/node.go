@@ -13,6 +13,8 @@ type node struct {
 	// free and lowest, the least priority of a pod, let a scan pass over the node without following a pointer.
 	free   room
 	lowest int32
+	// changed is the number of the last change to the node or its pods.
+	changed int
 	// spare adds up the shares of its CPU and memory that are free.
 	spare float64
 	// original is the node as the snapshot has it, or nil.

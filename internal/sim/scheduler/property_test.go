@@ -112,6 +112,38 @@ func TestUndoRestoresTheCluster(t *testing.T) {
 	}
 }
 
+func TestAPodThatLacksRoomFitsNowhere(t *testing.T) {
+	lacked, regained := 0, 0
+	for seed := range uint64(30) {
+		s := load(t, fixture.Random(seed).Snapshot())
+		full, lacking, budgets := Full{}, map[Shape]bool{}, budget.Counted(s.snapshot)
+		for round := range uint64(20) {
+			undo := s.Mark()
+			churn(s, seed*100+round, 8)
+			for _, old := range s.snapshot.Pods {
+				pod := another(old, -1)
+				shape, attempt := ShapeOf(pod), s.Try(pod)
+				lacks := s.LacksRoom(pod, shape, full)
+				if lacks && (attempt.First() != "" || attempt.CanPreempt(budgets)) {
+					t.Fatalf("seed %d, round %d: %s has a place", seed, round, pod.Name)
+				}
+				if lacks {
+					lacked++
+				} else if lacking[shape] {
+					regained++
+				}
+				lacking[shape] = lacks
+			}
+			if round%2 == 1 {
+				undo()
+			}
+		}
+	}
+	if lacked == 0 || regained == 0 {
+		t.Errorf("pods lacked room %d times, and regained it %d times", lacked, regained)
+	}
+}
+
 func TestAReusedCycleAnswersAsAFreshOne(t *testing.T) {
 	reused := 0
 	for seed := range uint64(30) {

@@ -36,6 +36,8 @@ type state struct {
 	journal []undoStep
 	// layout numbers the present set of bound pods and of nodes with their labels, and layouts counts those there have been.
 	layout, layouts int
+	// changes counts those to any node or its pods. Undoing one is another.
+	changes int
 }
 
 type undoStep struct {
@@ -171,6 +173,12 @@ func (s *state) count(info fwk.PodInfo, node *node, delta int) {
 		s.claimUsers[claim] += delta
 	}
 	node.recount()
+	s.touch(node)
+}
+
+func (s *state) touch(n *node) {
+	s.changes++
+	n.changed = s.changes
 }
 
 // SetNode adds a node, or changes one and keeps its pods.
@@ -193,6 +201,7 @@ func (s *state) update(info *node, object *corev1.Node) {
 	s.strays.forget(info)
 	info.set(object)
 	s.strays.note(info)
+	s.touch(info)
 }
 
 // RemoveNode takes a node away with its pods.
@@ -210,6 +219,7 @@ func (s *state) insertNode(info *node) {
 	i := s.position(name)
 	s.nodes, s.infos, s.byName[name] = slices.Insert(s.nodes, i, info), slices.Insert(s.infos, i, fwk.NodeInfo(info.NodeInfo)), info
 	s.strays.note(info)
+	s.touch(info)
 }
 
 func (s *state) deleteNode(name string) {
