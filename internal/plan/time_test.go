@@ -426,3 +426,22 @@ func TestACertainVerdictHoldsForOtherTimesAndOtherNodes(t *testing.T) {
 		}
 	}
 }
+
+func TestADrainWaitsForAPodThatFollowsAJob(t *testing.T) {
+	nearJob := func(template *corev1.PodTemplateSpec) {
+		term := corev1.PodAffinityTerm{LabelSelector: f.App("batch"), TopologyKey: corev1.LabelHostname}
+		template.Spec.Affinity = &corev1.Affinity{
+			PodAffinity: &corev1.PodAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{term}},
+		}
+	}
+	for webStart := time.Second; webStart < 12*time.Second; webStart += time.Second {
+		c := nodes("4", "4", "16").Run(f.Job("batch", 1, 6), "n1").Edit("batch-0", tookToStart(time.Second)).
+			Run(f.Deployment("side", 1, nearJob), "n1").Edit("side-0", tookToStart(time.Second)).
+			Run(f.Deployment("web", 1), "n1").Edit("web-0", tookToStart(webStart)).
+			Run(f.Deployment("api", 3), "n2", "n2", "n2").Add(f.MaxUnavailable("api", "1"))
+		p := must(plan.Drain(t.Context(), c.Snapshot(), plan.DrainOptions{Nodes: []string{"n1", "n2"}, Rolling: true}))(t)
+		if p.Verdict != result.Disruptive || len(p.Pods) != 6 {
+			t.Errorf("web starts in %s: got %s for %d pods, want disruptive for all 6", webStart, p.Verdict, len(p.Pods))
+		}
+	}
+}

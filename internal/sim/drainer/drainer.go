@@ -59,6 +59,8 @@ type drainer struct {
 	held    map[*sim.Pod]bool
 	// alarms cancel the wake-up at each pod's last moment.
 	alarms map[*sim.Pod]func()
+	// endPatience cancels the end of a turn that was waiting in vain. It may be nil.
+	endPatience func()
 }
 
 // Start begins a drain. It goes on as the simulation runs.
@@ -83,8 +85,7 @@ func Start(s *sim.Sim, owners *controllers.Owners, options Options) {
 	sim.On(s, func(*sim.Available) { d.wake() })
 	sim.On(s, func(*sim.Removal) { d.wake() })
 	sim.On(s, func(*operator.SwitchedOver) { d.wake() })
-	// No drain waits for a Job's replacement.
-	s.WhenBackingOff(func() bool { return d.goOn(func(next *sim.Pod) bool { return next != nil && next.Phase == sim.Unsent }) })
+	s.WhenBackingOff(d.skipBackOff)
 	s.WhenIdle(d.giveUp)
 	d.beginTurn()
 }
@@ -187,7 +188,7 @@ func (d *drainer) goOn(mayStart func(*sim.Pod) bool) bool {
 		return false
 	case len(d.left()) == 0 && d.spec.Until == evacuate.UntilRecovered:
 		// The nodes' return might have helped, so a real drain waits even for a replacement that its plan gave up.
-		d.s.After(evacuate.AcceptedLossPatience, d.endTurn)
+		d.endPatience = d.s.After(evacuate.AcceptedLossPatience, d.endTurn)
 	case len(d.left()) == 0:
 		d.endTurn()
 	case d.expect(func(p *sim.Pod) bool { return !p.Replica.Current.Serving() && !mayStart(p.Replica.Current) }):
@@ -196,6 +197,15 @@ func (d *drainer) goOn(mayStart func(*sim.Pod) bool) bool {
 		return false
 	}
 	return true
+}
+
+// skipBackOff goes on, since no drain waits for a Job's replacement. It does wait for a pod that may have to be near one.
+func (d *drainer) skipBackOff() bool {
+	follows := func(p *sim.Pod) bool {
+		return p.Serial > 0 && p.Spec.Affinity != nil && p.Spec.Affinity.PodAffinity != nil
+	}
+	unsent := func(next *sim.Pod) bool { return next != nil && next.Phase == sim.Unsent }
+	return !slices.ContainsFunc(d.s.Queue.Waiting(), follows) && d.goOn(unsent)
 }
 
 // giveUp ends a wait that nothing else will, so that the plan goes on to show the rest.

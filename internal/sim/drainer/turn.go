@@ -122,6 +122,9 @@ func (d *drainer) leaveBalancers() {
 
 // endTurn goes on to the next group. A rolling drain first returns this one, and waits for all that ran there to be whole again.
 func (d *drainer) endTurn() {
+	if d.endPatience != nil {
+		d.endPatience()
+	}
 	for _, p := range d.leaving {
 		if d.returned(p.Replica.Current) && p.Replica.Current != p {
 			d.s.Record(&Returned{Pod: p.Replica.Current})
