@@ -36,8 +36,8 @@ func (*apply) report(j *judgement) {
 		f.Message = fmt.Sprintf("The rollout of %s never finishes: its new pods do not all start, and %s old.",
 			name, english.Agree(len(e.Old), "1 pod stays", fmt.Sprintf("%d pods stay", len(e.Old))))
 		if pod := lingerer(j, e); pod != nil {
-			f.Message = fmt.Sprintf("The rollout of %s never finishes: it waits for %s, which cannot finish stopping on %s.", name, ref.To(pod), pod.Spec.NodeName)
-			f.Remedy = "Find what that pod waits for. If its machine is off for good, delete the Node."
+			cause, remedy := whyItLingers(pod)
+			f.Message, f.Remedy = fmt.Sprintf("The rollout of %s never finishes: it waits for %s, which %s.", name, ref.To(pod), cause), remedy
 		} else if name.Kind == "Deployment" && !slices.ContainsFunc(j.replicas, func(r *replica) bool { return r.Workload == name && r.cannotStart() }) {
 			f.Remedy = "Make room for a new pod beside the old ones, or let an old one go first with maxUnavailable: 1."
 		}
@@ -50,6 +50,13 @@ func lingerer(j *judgement, e *controllers.RolloutStuck) *sim.Pod {
 	return slice.First(slice.Map(e.Old, func(r *sim.Replica) *sim.Pod { return r.First }), func(p *sim.Pod) bool {
 		return (p.Ended() || cluster.Terminating(p.Pod)) && j.Lingers(p.Pod)
 	})
+}
+
+func whyItLingers(pod *sim.Pod) (cause, remedy string) {
+	if held := finalizers(pod.Pod); len(held) > 0 {
+		return "is held by finalizer " + english.List(held), "Find what that finalizer waits for."
+	}
+	return "cannot finish stopping on " + pod.Spec.NodeName, "Find what that pod waits for. If its machine is off for good, delete the Node."
 }
 
 func (*apply) review(j *judgement) {

@@ -130,10 +130,14 @@ func weighStarts(j *judgement) {
 func weighFinalizers(j *judgement) {
 	for _, e := range sim.Events[*sim.Removal](j.Sim) {
 		p := e.Pod
-		if len(p.Finalizers) == 0 || p.Cause == sim.Evicted || p.Cause == sim.Deleted || !matters(p) {
+		held := finalizers(p.Pod)
+		if len(held) == 0 || p.Cause == sim.Evicted || p.Cause == sim.Deleted {
 			continue
 		}
-		if held := finalizers(p.Pod); len(held) > 0 && (workload.ReplacedAfterExit(j.Snapshot, p.Pod) || len(j.Snapshot.Quotas.In(p.Namespace)) > 0) {
+		// One that was already on its way out can still hold up its siblings.
+		sibling := func(other *sim.Pod) bool { return matters(other) && other.Replica.Workload == p.Replica.Workload }
+		awaited := matters(p) || p.Cause == sim.Earlier && slices.ContainsFunc(j.arrivals, sibling)
+		if awaited && (workload.ReplacedAfterExit(j.Snapshot, p.Pod) || len(j.Snapshot.Quotas.In(p.Namespace)) > 0) {
 			j.risk(result.Harmful, "finalizer %s may keep a pod of %s, and so hold up its replacement", english.List(held), p.Replica.Workload)
 		}
 	}

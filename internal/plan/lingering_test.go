@@ -44,6 +44,16 @@ func TestRolloutsThatWaitForAPodOnADeadNode(t *testing.T) {
 		"even if it has no other pod": {
 			dead().Run(f.StatefulSet("db", 1), "n3").Edit("db-0", stopping), objects(f.StatefulSet("db", 1, v2)), stuck("db-0"),
 		},
+		"nor does it update any pod before a surplus one is gone": {
+			dead().Run(f.StatefulSet("db", 2), "n1", "n2", "n3").Edit("db-2", stopping), objects(f.StatefulSet("db", 2, v2)), stuck("db-2"),
+		},
+		"also if it has yet to delete that": {dead().Run(f.StatefulSet("db", 3), "n1", "n2", "n3"), objects(f.StatefulSet("db", 2, v2)), stuck("db-2")},
+		"nor does it remove a lower ordinal": {
+			dead().Run(f.StatefulSet("db", 4), "n1", "n2", "n1", "n3").Edit("db-3", stopping), objects(f.StatefulSet("db", 2)), stuck("db-3"),
+		},
+		"but a higher one goes": {
+			dead().Run(f.StatefulSet("db", 4), "n1", "n2", "n3", "n1").Edit("db-2", stopping), objects(f.StatefulSet("db", 2)), expect{verdict: "safe"},
+		},
 		"a StatefulSet that does not change is not to blame": {
 			dead().Run(f.StatefulSet("db", 3), "n1", "n2", "n3").Edit("db-2", stopping), objects(f.StatefulSet("db", 3)), expect{verdict: "safe"},
 		},
@@ -71,5 +81,16 @@ func TestAFinalizerMayHoldUpAReplacement(t *testing.T) {
 			t.Errorf("%s: got %s, with doubts %q", name, p.Verdict, p.Doubts)
 		}
 	}
-	runApplies(t, map[string]applyCase{"in a rollout too": {db(), objects(f.StatefulSet("db", 3, v2)), expect{verdict: "probably safe"}}})
+	stoppingBy := func(d time.Duration) *f.Cluster {
+		return db().Edit("db-0", func(pod *corev1.Pod) { pod.DeletionTimestamp = new(metav1.NewTime(f.Now.Add(d))) })
+	}
+	update := objects(f.StatefulSet("db", 3, v2))
+	runApplies(t, map[string]applyCase{
+		"in a rollout too":            {db(), update, expect{verdict: "probably safe"}},
+		"and once the pod is deleted": {stoppingBy(10 * time.Second), update, expect{verdict: "probably safe"}},
+		"until it is overdue": {
+			stoppingBy(-time.Hour), update,
+			expect{verdict: "probably harmful", codes: codes(result.RolloutStuck), says: []string{"is held by finalizer example.com/backup"}},
+		},
+	})
 }

@@ -20,6 +20,9 @@ type slotRollout struct {
 	// slots are in the order of creation, and are updated from the last.
 	slots   []*slot
 	surplus []*sim.Replica
+	// awaited is a surplus pod that is never gone. The surplus behind it stays, and no pod is updated.
+	awaited *sim.Replica
+	behind  []*sim.Replica
 	// ordered creates a pod only when those before it are Ready.
 	ordered                  bool
 	maxUnavailable, maxSurge int
@@ -55,15 +58,31 @@ func newStatefulRollout(s *sim.Sim, f *factory, set *appsv1.StatefulSet) *slotRo
 		}
 	}
 	r.noteLeavers(s)
-	for _, object := range s.Snapshot.PodsOf(f.New.Ref) {
-		// A pod that is never gone keeps its name.
-		if i := workload.Ordinal(object.Name) - first; i >= 0 && i < len(r.slots) && cluster.Terminating(object) && s.Lingers(object) {
-			if r.slots[i].taken = true; rolls || r.ordered && f.Old != nil && f.Old.Replicas != f.New.Replicas {
+	heldUp := rolls || r.ordered && f.Old != nil && f.Old.Replicas != f.New.Replicas
+	r.noteLingerers(s, slice.Where(s.Snapshot.PodsOf(f.New.Ref), s.Lingers), first, heldUp)
+	return r
+}
+
+// noteLingerers takes note of a StatefulSet's pods that would never be gone. Only a change that has to wait for them is held up.
+func (r *slotRollout) noteLingerers(s *sim.Sim, pods []*corev1.Pod, first int, heldUp bool) {
+	last := -1
+	for _, object := range pods {
+		ordinal := workload.Ordinal(object.Name)
+		switch i := ordinal - first; {
+		case i < 0 || i >= len(r.slots):
+			if heldUp && r.ordered && ordinal > last && (cluster.Active(object) || cluster.Terminating(object)) {
+				r.awaited, last = s.Track(object).Replica, ordinal
+			}
+		case cluster.Terminating(object): // It keeps its name.
+			if r.slots[i].taken = true; heldUp {
 				r.slots[i].former = s.Track(object).Replica
 			}
 		}
 	}
-	return r
+	// The highest ordinal goes first.
+	stays := func(old *sim.Replica) bool { return workload.Ordinal(old.Name.Name) < last }
+	r.behind = slice.Where(r.surplus, stays)
+	r.surplus = slices.DeleteFunc(r.surplus, stays)
 }
 
 func newDaemonRollout(s *sim.Sim, f *factory, set *appsv1.DaemonSet) *slotRollout {
@@ -128,7 +147,7 @@ func (r *slotRollout) advance(s *sim.Sim) bool {
 		r.surplus = nil
 		return true
 	}
-	return r.update(s) || moved
+	return r.awaited == nil && r.update(s) || moved
 }
 
 // fill creates the missing pods, and removes those that a surge has replaced.
@@ -180,6 +199,9 @@ func (r *slotRollout) stuck() []*sim.Replica {
 		} else if slot.holder == nil && slot.former != nil && slot.former.First.Phase != sim.Gone {
 			old = append(old, slot.former)
 		}
+	}
+	if old = append(old, r.behind...); len(old) > 0 && r.awaited != nil {
+		old = append(old, r.awaited)
 	}
 	return old
 }
