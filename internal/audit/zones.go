@@ -22,7 +22,7 @@ const usualZones = 3
 
 // PlanZones returns Options.Zones. That is nil for manifests, and for a cluster of one zone.
 func PlanZones(ctx context.Context, snapshot *cluster.Snapshot, model plan.Model) (*result.LossReport, error) {
-	if countZones(snapshot.Nodes) < 2 || len(snapshot.Pods) == 0 || snapshot.CheckForVerdict() != nil {
+	if plannable := snapshot.CheckForVerdict() == nil; !plannable || countZones(snapshot.Nodes) < 2 || len(snapshot.Pods) == 0 {
 		return nil, nil
 	}
 	return plan.EachLoss(ctx, snapshot, plan.EachZone, model)

@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -39,7 +40,8 @@ func (d *drain) reservesBlindly(w *world) bool {
 // reserve plans the drain again with the nodes that placeholders would bring.
 // It returns no plan if none is needed, or none would help.
 func reserve(ctx context.Context, d *drain, w *world, played *judgement, title string) (*result.Plan, []Reservation, error) {
-	more, err := growthFor(ctx, w, d, played, d.Nodes, (*replica).lacksRoom)
+	// A drain acts on this answer, so the search is not cut short.
+	more, err := growthFor(ctx, d, played, d.Nodes, (*replica).lacksRoom, math.MaxInt)
 	if err != nil || more == nil || more.each == 0 {
 		return nil, nil, err
 	}

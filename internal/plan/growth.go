@@ -51,11 +51,11 @@ func adviseGrowth(ctx context.Context, sc scenario, played *judgement, favoured 
 		played.growthOpen = true
 		return nil, nil
 	}
-	return growthFor(ctx, played.world, sc, played, favoured, (*replica).lacksNode)
+	return growthFor(ctx, sc, played, favoured, (*replica).lacksNode, playsFor(played))
 }
 
-// growthFor returns copies of nodes with which no replica lacks room, or nil if it finds none.
-func growthFor(ctx context.Context, w *world, sc scenario, played *judgement, favoured []string, lacks func(*replica) bool) (*growth, error) {
+// growthFor returns copies of nodes with which no replica lacks room, or nil if it finds none. It tries each guess in at most so many plays.
+func growthFor(ctx context.Context, sc scenario, played *judgement, favoured []string, lacks func(*replica) bool, plays int) (*growth, error) {
 	if !slices.ContainsFunc(played.replicas, lacks) {
 		if slices.ContainsFunc(played.replicas, func(r *replica) bool { return r.cannotStart() || !r.Excused && r.waitsForLostNodes() }) {
 			return nil, nil
@@ -63,39 +63,41 @@ func growthFor(ctx context.Context, w *world, sc scenario, played *judgement, fa
 		return &growth{}, nil
 	}
 	var guesses []growth
-	_, err := w.play(ctx, sc, func(j *judgement) {
-		lacking, kinds := slice.Where(j.replicas, lacks), nodesToCopy(j.world, favoured)
-		for _, t := range j.turns {
-			// In a rolling drain, the room that one turn needs serves the next too.
-			if own := slice.Where(replicasOf(t.leaving), lacks); j.rolling && len(own) > 0 {
-				lacking = own
-				break
-			}
-		}
-		// A guess fills new nodes with what was left over. Only a whole play shows that it is enough.
-		const tried = 3
-		for i := 0; i < len(kinds) && len(guesses) < tried; i++ {
-			if g := guessNodes(j, kinds[i:i+1], lacking); g.each > 0 {
-				guesses = append(guesses, g)
-			}
-		}
-		if g := guessNodes(j, kinds, lacking); len(g.like) > 1 {
-			guesses = append(guesses, g)
-		}
-	})
-	if err != nil {
+	if _, err := played.world.play(ctx, sc, func(j *judgement) { guesses = guessGrowth(j, favoured, lacks) }); err != nil {
 		return nil, err
 	}
-	if len(played.turns) > 0 && playsFor(played) == fewestPlays && len(guesses) > 1 {
+	if last := len(guesses) - 1; len(played.turns) > 0 && plays == fewestPlays && last > 0 && len(guesses[last].like) > 1 {
 		// Among so many pods some need each kind of node, if not in this play then in the next.
-		guesses, played.growthOpen = guesses[len(guesses)-1:], true
+		guesses, played.growthOpen = guesses[last:], true
 	}
 	for _, g := range guesses {
-		if enough, err := growUntilEnough(ctx, played, sc, g, lacks); enough != nil || err != nil {
+		if enough, err := growUntilEnough(ctx, played, sc, g, lacks, plays); enough != nil || err != nil {
 			return enough, err
 		}
 	}
 	return nil, nil
+}
+
+// guessGrowth fills new nodes with what was left over: first of one kind at a time, and then of all. Only a whole play shows that a guess is enough.
+func guessGrowth(j *judgement, favoured []string, lacks func(*replica) bool) (guesses []growth) {
+	lacking, kinds := slice.Where(j.replicas, lacks), nodesToCopy(j.world, favoured)
+	for _, t := range j.turns {
+		// In a rolling drain, the room that one turn needs serves the next too.
+		if own := slice.Where(replicasOf(t.leaving), lacks); j.rolling && len(own) > 0 {
+			lacking = own
+			break
+		}
+	}
+	const tried = 3
+	for i := 0; i < len(kinds) && len(guesses) < tried; i++ {
+		if g := guessNodes(j, kinds[i:i+1], lacking); g.each > 0 {
+			guesses = append(guesses, g)
+		}
+	}
+	if g := guessNodes(j, kinds, lacking); len(g.like) > 1 {
+		guesses = append(guesses, g)
+	}
+	return guesses
 }
 
 const fewestPlays = 3
@@ -103,9 +105,9 @@ const fewestPlays = 3
 // playsFor returns how often one search may play a scenario. It goes by the pods that move, so that the same input gives the same answer.
 func playsFor(j *judgement) int { return max(fewestPlays, 10_000/(1+len(j.replicas))) }
 
-// growUntilEnough plays a large scenario only a few times, the last with half as many nodes again.
-func growUntilEnough(ctx context.Context, played *judgement, sc scenario, g growth, lacks func(*replica) bool) (*growth, error) {
-	w, plays := played.world, playsFor(played)
+// growUntilEnough makes its last play with half as many nodes again.
+func growUntilEnough(ctx context.Context, played *judgement, sc scenario, g growth, lacks func(*replica) bool, plays int) (*growth, error) {
+	w := played.world
 	for progress := math.MinInt; g.each*len(g.like) <= maxAddedNodes; g.each += 1 + g.each/10 {
 		if plays--; plays < 0 {
 			played.growthOpen = true
