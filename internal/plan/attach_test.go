@@ -3,6 +3,7 @@ package plan_test
 import (
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 
@@ -99,5 +100,25 @@ func TestADiskStopsCountingTowardsTheAttachLimitWhenItsPodGoes(t *testing.T) {
 		"one that no pod uses stays": {
 			atLimit("pv-other"), objects(f.StatefulSet("db", 1, f.Claim("data"), v2)), expect{verdict: "harmful", codes: codes(result.NoRoom, result.Outage)},
 		},
+	})
+}
+
+func TestAPodMayPreemptWhileItsDiskIsStillAttached(t *testing.T) {
+	db := func(class string, more ...f.PodOption) *appsv1.StatefulSet {
+		return f.StatefulSet("db", 1, append(more, f.Claim("data"), f.Class(class), cpu("3"))...)
+	}
+	with := func(limit int32, class string) *f.Cluster {
+		drivers := &storagev1.CSINode{Spec: storagev1.CSINodeSpec{Drivers: []storagev1.CSINodeDriver{
+			{Name: f.Driver, Allocatable: &storagev1.VolumeNodeResources{Count: &limit}},
+		}}}
+		other := drivers.DeepCopy()
+		drivers.Name, other.Name = "n1", "n2"
+		return oneDisk("4", "4").Add(drivers, other).Run(db(class), "n1").Run(f.Deployment("web", 1, cpu("3"), f.Class("low")), "n2")
+	}
+	outage := func(verdict string) expect { return expect{verdict: verdict, codes: codes(result.Outage)} }
+	runApplies(t, map[string]applyCase{
+		"on a node at its limit":          {with(1, "high"), objects(db("high", v2)), outage("probably disruptive")},
+		"but not with a slot to spare":    {with(2, "high"), objects(db("high", v2)), outage("disruptive")},
+		"nor if it has no pod to outrank": {with(1, "low"), objects(db("low", v2)), outage("disruptive")},
 	})
 }

@@ -20,7 +20,9 @@ func (m *movers) unblockable(c *class) bool {
 	}
 	if own := c.after[0]; c.size() == 1 && len(c.Spreads) == 0 && own != nil && own.awaited {
 		defer m.Scheduler.Mark()()
-		m.leave(own)
+		if m.leave(own); m.hurtsForDisks(c) {
+			m.Scheduler.KeepAttached(own.Pod)
+		}
 	}
 	// A spread depends on counts that change, so it is taken out of the plugins' hands.
 	attempt := m.Scheduler.TryUnspread(c.Pod, c.shape)
