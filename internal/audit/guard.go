@@ -35,7 +35,7 @@ func guardClosedBudget(a *audit, c *selection, f finding) {
 		return
 	}
 	if !a.guard.Active {
-		f.remedy("%s Or %s, which opens it for a drain, though not for a node autoscaler.", f.Remedy, a.guard.TurnOn)
+		f.OfferOperators(a.guard.TurnOn + ", which opens it for a drain, though not for a node autoscaler")
 		return
 	}
 	f.Severity = result.Warning

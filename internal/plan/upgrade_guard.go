@@ -126,8 +126,8 @@ func adviseGuard(ctx context.Context, j *judgement, u *upgrade, findings []resul
 	}
 	saved := func(d *departure) bool { return slices.Contains(saves, d.replica.Workload) }
 	held, down = slice.Where(held, saved), slice.Where(down, saved)
-	for i, f := range findings {
-		findings[i].Remedy = guardRemedy(u, f, held, down)
+	for i := range findings {
+		offerGuard(u, &findings[i], held, down)
 	}
 	return nil
 }
@@ -139,20 +139,18 @@ func addsHarm(first, second *judgement) bool {
 	})
 }
 
-// guardRemedy returns the finding's remedy, with the guard as a way out if it is about one of the pods that the guard saves.
-func guardRemedy(u *upgrade, f result.Finding, held, down []*departure) string {
+// offerGuard adds the guard as a way out, if the finding is about one of the pods that the guard saves.
+func offerGuard(u *upgrade, f *result.Finding, held, down []*departure) {
 	named := func(d *departure) bool { return slices.Contains(f.Objects, d.replica.Name) }
 	ofBudget := (f.Code == result.PDBNeverAllows || f.Code == result.BudgetOverridden) && slices.ContainsFunc(held, named)
 	switch {
 	case ofBudget && u.Guard != nil:
-		return "Delete the budget. The eviction guard then starts a replacement first, but Karpenter does not ask it while the budget is closed."
+		f.Remedy = "Delete the budget. The eviction guard then starts a replacement first, but Karpenter does not ask it while the budget is closed."
 	case ofBudget && u.skipsClosedBudgets():
-		return fmt.Sprintf("%s Or %s, and then delete the budget, since Karpenter passes over a closed one.", f.Remedy, u.prospect.TurnOn)
+		f.OfferOperators(u.prospect.TurnOn + ", and then delete the budget, since Karpenter passes over a closed one")
 	case ofBudget:
-		return fmt.Sprintf("%s Or %s, which opens the budget by starting a replacement first.", f.Remedy, u.prospect.TurnOn)
+		f.OfferOperators(u.prospect.TurnOn + ", which opens the budget by starting a replacement first")
 	case f.Code == result.Outage && f.Remedy != "" && slices.ContainsFunc(down, named):
-		return fmt.Sprintf("%s Or %s.", f.Remedy, u.prospect.TurnOn)
-	default:
-		return f.Remedy
+		f.OfferOperators(u.prospect.TurnOn)
 	}
 }

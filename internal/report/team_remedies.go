@@ -1,7 +1,6 @@
 package report
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -33,9 +32,6 @@ var teamRemedies = map[result.Code]string{
 	result.RolloutStuck:            "Repair its new pods if they are not Ready. Otherwise set maxUnavailable: 1 in its strategy, or use Recreate.",
 }
 
-// orTheGuard matches the sentence that offers the eviction guard, which only the cluster's operators can turn on.
-var orTheGuard = regexp.MustCompile(` Or [^.]*eviction guard[^.]*\.$`)
-
 // remedyInManifests is "" if only the cluster's operators can act. So it is for a code that is not listed here.
 func remedyInManifests(f result.Finding) string {
 	switch {
@@ -44,7 +40,7 @@ func remedyInManifests(f result.Finding) string {
 	case f.Code == result.NoRoom && strings.Contains(f.Remedy, "nodeTaintsPolicy"):
 		return "Set nodeTaintsPolicy: Honor in its topology spread, or whenUnsatisfiable: ScheduleAnyway."
 	case slices.Contains(inManifests, f.Code):
-		return orTheGuard.ReplaceAllString(f.Remedy, "")
+		return strings.TrimSuffix(f.Remedy, f.ForOperators)
 	}
 	return teamRemedies[f.Code]
 }

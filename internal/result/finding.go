@@ -49,10 +49,18 @@ type Finding struct {
 
 	// NeedsNodes is true if the remedy is to add nodes, which a namespace's owners cannot do.
 	NeedsNodes bool `json:"-"`
+	// ForOperators is the end of Remedy, if that offers a way out which those owners do not have.
+	ForOperators string `json:"-"`
 	// Applying is true if applying the manifests does this, and not the drain or the loss that follows.
 	Applying bool `json:"-"`
 	// Extent is set where the pods among Objects do not show how bad it is.
 	Extent Extent `json:"-"`
+}
+
+// OfferOperators ends the remedy with another way out, which only the cluster's operators have.
+func (f *Finding) OfferOperators(phrase string) {
+	f.ForOperators = " Or " + phrase + "."
+	f.Remedy += f.ForOperators
 }
 
 // Extent tells the worse of two findings about the same objects.
