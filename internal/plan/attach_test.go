@@ -107,18 +107,31 @@ func TestAPodMayPreemptWhileItsDiskIsStillAttached(t *testing.T) {
 	db := func(class string, more ...f.PodOption) *appsv1.StatefulSet {
 		return f.StatefulSet("db", 1, append(more, f.Claim("data"), f.Class(class), cpu("3"))...)
 	}
-	with := func(limit int32, class string) *f.Cluster {
+	limited := func(limit int32, c *f.Cluster) *f.Cluster {
 		drivers := &storagev1.CSINode{Spec: storagev1.CSINodeSpec{Drivers: []storagev1.CSINodeDriver{
 			{Name: f.Driver, Allocatable: &storagev1.VolumeNodeResources{Count: &limit}},
 		}}}
 		other := drivers.DeepCopy()
 		drivers.Name, other.Name = "n1", "n2"
-		return oneDisk("4", "4").Add(drivers, other).Run(db(class), "n1").Run(f.Deployment("web", 1, cpu("3"), f.Class("low")), "n2")
+		return c.Add(drivers, other).Run(f.Deployment("web", 1, cpu("3"), f.Class("low")), "n2")
+	}
+	with := func(limit int32, class string) *f.Cluster {
+		return limited(limit, oneDisk("4", "4")).Run(db(class), "n1")
+	}
+	spread := f.Spread(corev1.LabelHostname, 2)
+	roomy := func(limit int32) *f.Cluster { return limited(limit, oneDisk("8", "4")).Run(db("high", spread), "n1") }
+	cache := func(replicas int32) *appsv1.StatefulSet {
+		return f.StatefulSet("cache", replicas, f.Claim("spare"), f.Class("high"))
 	}
 	outage := func(verdict string) expect { return expect{verdict: verdict, codes: codes(result.Outage)} }
 	runApplies(t, map[string]applyCase{
-		"on a node at its limit":          {with(1, "high"), objects(db("high", v2)), outage("probably disruptive")},
-		"but not with a slot to spare":    {with(2, "high"), objects(db("high", v2)), outage("disruptive")},
-		"nor if it has no pod to outrank": {with(1, "low"), objects(db("low", v2)), outage("disruptive")},
+		"on a node at its limit":             {with(1, "high"), objects(db("high", v2)), outage("probably disruptive")},
+		"but not with a slot to spare":       {with(2, "high"), objects(db("high", v2)), outage("disruptive")},
+		"nor if it has no pod to outrank":    {with(1, "low"), objects(db("low", v2)), outage("disruptive")},
+		"even if it fits beside its old pod": {roomy(1), objects(db("high", spread, v2)), outage("probably disruptive")},
+		"unless a slot is to spare there":    {roomy(2), objects(db("high", spread, v2)), outage("disruptive")},
+		"on a node from which another disk detaches sooner": {
+			with(1, "high").Add(f.ZonalDisk("spare", "z1")).Run(cache(1), "n2"), objects(db("high", v2), cache(0)), outage("probably disruptive"),
+		},
 	})
 }

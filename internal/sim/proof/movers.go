@@ -126,9 +126,6 @@ func (m *movers) mayHurt(c *class) bool {
 	return cluster.MayPreempt(c.Pod) && cluster.Priority(c.Pod) > m.lowestReal
 }
 
-// hurtsForDisks reports whether a leaver's disk that is slow to detach could make a pod of the class preempt. Any other pod just waits for it.
-func (m *movers) hurtsForDisks(c *class) bool { return m.mayHurt(c) && attaches(c.Pod) }
-
 func (m *movers) mustFit(c *class) bool { return !c.optional || m.mayHurt(c) }
 
 // anyMover reports whether related holds for any arrival or leaver.

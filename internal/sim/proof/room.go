@@ -20,18 +20,19 @@ func (m *movers) unblockable(c *class) bool {
 	}
 	if own := c.after[0]; c.size() == 1 && len(c.Spreads) == 0 && own != nil && own.awaited {
 		defer m.Scheduler.Mark()()
-		if m.leave(own); m.hurtsForDisks(c) {
+		if m.leave(own); m.mayPreemptBeforeDetach(c) {
 			m.Scheduler.KeepAttached(own.Pod)
 		}
 	}
+	closed := m.closedUntilDetach(c)
 	// A spread depends on counts that change, so it is taken out of the plugins' hands.
-	attempt := m.Scheduler.TryUnspread(c.Pod, c.shape)
+	open := filtered(m.Scheduler.TryUnspread(c.Pod, c.shape).Feasible(), func(node *corev1.Node) bool { return !slices.Contains(closed, node.Name) })
 	if len(c.Spreads) == 0 {
-		return !m.around(c).rivalsOf(c).canBlock(attempt.Feasible())
+		return !m.around(c).rivalsOf(c).canBlock(open)
 	}
 	var tried []*leaver
 	for _, own := range c.after {
-		if !slices.Contains(tried, own) && !m.spreadLeavesRoom(c, own, attempt) {
+		if !slices.Contains(tried, own) && !m.spreadLeavesRoom(c, own, open) {
 			return false
 		}
 		tried = append(tried, own)
@@ -111,7 +112,7 @@ func (r spreadRange) spare(node *corev1.Node) int {
 // spreadLeavesRoom has two arguments. Either enough domains are open now that
 // the rivals cannot close them all; or, since the emptiest domain is always
 // open, each domain that could be the emptiest has room that cannot be blocked.
-func (m *movers) spreadLeavesRoom(c *class, own *leaver, attempt *scheduler.Attempt) bool {
+func (m *movers) spreadLeavesRoom(c *class, own *leaver, open iter.Seq[*corev1.Node]) bool {
 	ranges := make([]spreadRange, len(c.Spreads))
 	for i, spread := range c.Spreads {
 		ranges[i] = m.rangeOf(c, spread, own)
@@ -124,7 +125,7 @@ func (m *movers) spreadLeavesRoom(c *class, own *leaver, attempt *scheduler.Atte
 				rivals.closes[r.TopologyKey] += r.rivals
 			}
 		}
-		return !rivals.canBlock(filtered(attempt.Feasible(), func(node *corev1.Node) bool {
+		return !rivals.canBlock(filtered(open, func(node *corev1.Node) bool {
 			for i, r := range ranges {
 				if !r.takesPart(node) || i != except && r.spare(node) < 0 {
 					return false

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/slackwater-dev/slackwater/internal/cluster"
@@ -151,7 +150,7 @@ func (s *search) tryPlacing(i int, c *class) (moves bool, result answer) {
 	}
 	pod := *c.Pod
 	pod.UID = types.UID(fmt.Sprintf("search-%d-%d", i, len(s.placed[i])))
-	if s.goal == findsHarm && s.hurtsForDisks(c) && s.preemptsBeforeDetach(&pod) {
+	if s.goal == findsHarm && s.mayPreemptBeforeDetach(c) && s.preemptsBeforeDetach(&pod) {
 		return false, possible
 	}
 	attempt := s.Scheduler.Try(&pod)
@@ -178,22 +177,6 @@ func (s *search) tryPlacing(i int, c *class) (moves bool, result answer) {
 // and elsewhere the search cannot follow what their going changes.
 func (s *search) preempts(attempt *scheduler.Attempt) bool {
 	return attempt.CanPreempt(s.Budgets)
-}
-
-// preemptsBeforeDetach reports whether the pod preempts if the disks of the leavers that are gone are still attached.
-func (s *search) preemptsBeforeDetach(pod *corev1.Pod) bool {
-	defer s.Scheduler.Mark()()
-	attached := false
-	for _, l := range s.leavers {
-		if attaches(l.Pod) && !s.Scheduler.Bound(l.Pod) && s.Scheduler.KeepAttached(l.Pod) {
-			attached = true
-		}
-	}
-	if !attached {
-		return false
-	}
-	attempt := s.Scheduler.Try(pod)
-	return attempt.First() == "" && s.preempts(attempt)
 }
 
 func (s *search) tryLeaving(l *leaver) answer {

@@ -8,8 +8,8 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/cluster"
 )
 
-// Full remembers, for each shape, the last change at which no node had room for it.
-// In a full cluster hundreds of pods are tried again whenever one leaves, and only its node is then worth a look.
+// Full remembers, for each shape, the number of the last change at which no node had room for it.
+// In a full cluster hundreds of pods are tried again whenever one leaves, and only the node that it left is worth a look.
 type Full map[Shape]int
 
 // LacksRoom is true only if the pod fits nowhere, even by preemption. It asks no plugin.
@@ -26,7 +26,7 @@ func (s *Scheduler) LacksRoom(pod *corev1.Pod, shape Shape, full Full) bool {
 		if a == nil {
 			a = s.begin(pod)
 		}
-		return a.hasRoomOn(n)
+		return a.mayHaveRoomOn(n)
 	})
 	if lacks {
 		full[shape] = s.changes
@@ -34,7 +34,7 @@ func (s *Scheduler) LacksRoom(pod *corev1.Pod, shape Shape, full Full) bool {
 	return lacks
 }
 
-func (a *Attempt) hasRoomOn(n *node) bool {
+func (a *Attempt) mayHaveRoomOn(n *node) bool {
 	if !n.free.holds(a.wants) {
 		if _, ok := a.prospectOn(n); !ok || !a.mayPreempt() {
 			return false

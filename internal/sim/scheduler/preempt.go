@@ -85,6 +85,14 @@ func (a *Attempt) CanPreempt(budgets *budget.Set) bool {
 	})
 }
 
+// MayFindVictims is CanPreempt by room alone. It asks no plugin, so it can be wrongly true.
+func (a *Attempt) MayFindVictims() bool {
+	return a.mayPreempt() && slices.ContainsFunc(a.scheduler.nodes, func(n *node) bool {
+		_, ok := a.prospectOn(n)
+		return ok && a.mayHaveRoomOn(n)
+	})
+}
+
 func (a *Attempt) mayPreempt() bool { return cluster.MayPreempt(a.pod) && a.profile.preemption != nil }
 
 // dryRun has upstream pick the victims on one node.

@@ -69,18 +69,16 @@ func (s *Scheduler) unusedAttachments() cluster.Set[*storagev1.VolumeAttachment]
 	})
 }
 
-// KeepAttached has a bound pod's disks count towards its node's limit even when it is gone, as they do until they are detached.
-// Upstream then counts a disk twice for the pod that wants it back. It reports whether the pod has any.
-func (s *Scheduler) KeepAttached(pod *corev1.Pod) bool {
-	disks := slice.Where(s.volumesOf(pod), func(v *corev1.PersistentVolume) bool { return v.Spec.CSI != nil })
-	for _, v := range disks {
+// KeepAttached has the disks of a pod that is gone count towards the limit of the node that it had, as they do until they are detached.
+// Upstream then counts a disk twice for the pod that wants it back.
+func (s *Scheduler) KeepAttached(pod *corev1.Pod) {
+	for _, v := range slice.Where(s.volumesOf(pod), func(v *corev1.PersistentVolume) bool { return v.Spec.CSI != nil }) {
 		attachment := &storagev1.VolumeAttachment{Spec: storagev1.VolumeAttachmentSpec{
 			Attacher: v.Spec.CSI.Driver, NodeName: pod.Spec.NodeName, Source: storagev1.VolumeAttachmentSource{PersistentVolumeName: &v.Name},
 		}}
 		attachment.Name = fmt.Sprintf("%s-%s", pod.UID, v.Name)
 		s.store(s.listers.Storage().V1().VolumeAttachments().Informer(), attachment)
 	}
-	return len(disks) > 0
 }
 
 // Reaches returns a test for the nodes on which the pod's bound volumes can be used.
