@@ -36,7 +36,7 @@ func (*apply) report(j *judgement) {
 		f.Message = fmt.Sprintf("The rollout of %s never finishes: its new pods do not all start, and %s old.",
 			name, english.Agree(len(e.Old), "1 pod stays", fmt.Sprintf("%d pods stay", len(e.Old))))
 		if pod := lingerer(j, e); pod != nil {
-			cause, remedy := whyItLingers(pod)
+			cause, remedy := whyItLingers(j, pod)
 			f.Message, f.Remedy = fmt.Sprintf("The rollout of %s never finishes: it waits for %s, which %s.", name, ref.To(pod), cause), remedy
 		} else if name.Kind == "Deployment" && !slices.ContainsFunc(j.replicas, func(r *replica) bool { return r.Workload == name && r.cannotStart() }) {
 			f.Remedy = "Make room for a new pod beside the old ones, or let an old one go first with maxUnavailable: 1."
@@ -52,8 +52,8 @@ func lingerer(j *judgement, e *controllers.RolloutStuck) *sim.Pod {
 	})
 }
 
-func whyItLingers(pod *sim.Pod) (cause, remedy string) {
-	if held := finalizers(pod.Pod); len(held) > 0 {
+func whyItLingers(j *judgement, pod *sim.Pod) (cause, remedy string) {
+	if held := finalizers(pod.Pod); len(held) > 0 && !cluster.Unreachable(j.Scheduler.Node(pod.Spec.NodeName)) {
 		return "is held by finalizer " + english.List(held), "Find what that finalizer waits for."
 	}
 	return "cannot finish stopping on " + pod.Spec.NodeName, "Find what that pod waits for. If its machine is off for good, delete the Node."

@@ -126,19 +126,31 @@ func weighStarts(j *judgement) {
 	}
 }
 
-// weighFinalizers looks for a pod that the play takes to be gone, and whose name or quota its replacement may need. A drain has its own rule.
+// weighFinalizers looks for a pod that the play takes to be gone, and whose name or quota the rest of its workload may wait for.
 func weighFinalizers(j *judgement) {
-	for _, e := range sim.Events[*sim.Removal](j.Sim) {
-		p := e.Pod
-		held := finalizers(p.Pod)
-		if len(held) == 0 || p.Cause == sim.Evicted || p.Cause == sim.Deleted {
-			continue
+	risk := func(pod *corev1.Pod) {
+		if held := finalizers(pod); len(held) > 0 && (workload.ReplacedAfterExit(j.Snapshot, pod) || len(j.Snapshot.Quotas.In(pod.Namespace)) > 0) {
+			j.risk(result.Harmful, "finalizer %s may keep a pod of %s, and so hold up that workload", english.List(held), j.Snapshot.WorkloadOf(pod))
 		}
-		// One that was already on its way out can still hold up its siblings.
-		sibling := func(other *sim.Pod) bool { return matters(other) && other.Replica.Workload == p.Replica.Workload }
-		awaited := matters(p) || p.Cause == sim.Earlier && slices.ContainsFunc(j.arrivals, sibling)
-		if awaited && (workload.ReplacedAfterExit(j.Snapshot, p.Pod) || len(j.Snapshot.Quotas.In(p.Namespace)) > 0) {
-			j.risk(result.Harmful, "finalizer %s may keep a pod of %s, and so hold up its replacement", english.List(held), p.Replica.Workload)
+	}
+	for _, e := range sim.Events[*sim.Removal](j.Sim) {
+		// A drain has its own rule for the pods that it removes.
+		if p := e.Pod; matters(p) && p.Cause != sim.Evicted && p.Cause != sim.Deleted {
+			risk(p.Pod)
+		}
+	}
+	if len(j.Finalizing) == 0 {
+		return
+	}
+	changing := map[ref.Object]bool{}
+	for _, r := range j.replicas {
+		if !r.Excused && (r.Action == result.Remove || r.Current != nil && r.Current.Serial > 0) {
+			changing[r.Workload] = true
+		}
+	}
+	for _, pod := range j.Finalizing {
+		if changing[j.Snapshot.WorkloadOf(pod)] {
+			risk(pod)
 		}
 	}
 }

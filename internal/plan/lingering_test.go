@@ -13,6 +13,8 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/result"
 )
 
+func withFinalizer(pod *corev1.Pod) { pod.Finalizers = []string{"example.com/backup"} }
+
 func TestRolloutsThatWaitForAPodOnADeadNode(t *testing.T) {
 	dead := func() *f.Cluster {
 		return nodes("4", "4").Add(f.With(deadNode("n3"), f.Taint(corev1.TaintNodeUnreachable)))
@@ -51,6 +53,13 @@ func TestRolloutsThatWaitForAPodOnADeadNode(t *testing.T) {
 		"nor does it remove a lower ordinal": {
 			dead().Run(f.StatefulSet("db", 4), "n1", "n2", "n1", "n3").Edit("db-3", stopping), objects(f.StatefulSet("db", 2)), stuck("db-3"),
 		},
+		"also when its ordinals move": {
+			dead().Run(f.StatefulSet("db", 2), "n1", "n3"),
+			objects(f.With(f.StatefulSet("db", 2), func(set *appsv1.StatefulSet) { set.Spec.Ordinals = &appsv1.StatefulSetOrdinals{Start: 2} })), stuck("db-1"),
+		},
+		"a finalizer is not to blame there": {
+			dead().Run(f.StatefulSet("db", 1), "n3").Edit("db-0", stopping).Edit("db-0", withFinalizer), objects(f.StatefulSet("db", 1, v2)), stuck("db-0"),
+		},
 		"but a higher one goes": {
 			dead().Run(f.StatefulSet("db", 4), "n1", "n2", "n3", "n1").Edit("db-2", stopping), objects(f.StatefulSet("db", 2)), expect{verdict: "safe"},
 		},
@@ -61,12 +70,11 @@ func TestRolloutsThatWaitForAPodOnADeadNode(t *testing.T) {
 }
 
 func TestAFinalizerMayHoldUpAReplacement(t *testing.T) {
-	held := func(pod *corev1.Pod) { pod.Finalizers = []string{"example.com/backup"} }
 	db := func() *f.Cluster {
-		return nodes("4", "4", "4").Run(f.StatefulSet("db", 3), "n1", "n2", "n3").Edit("db-0", held)
+		return nodes("4", "4", "4").Run(f.StatefulSet("db", 3), "n1", "n2", "n3").Edit("db-0", withFinalizer)
 	}
 	web := func() *f.Cluster {
-		return nodes("4", "4", "4").Run(f.Deployment("web", 2), "n1", "n2").Edit("web-0", held)
+		return nodes("4", "4", "4").Run(f.Deployment("web", 2), "n1", "n2").Edit("web-0", withFinalizer)
 	}
 	for name, c := range map[string]struct {
 		cluster *f.Cluster
@@ -88,6 +96,16 @@ func TestAFinalizerMayHoldUpAReplacement(t *testing.T) {
 	runApplies(t, map[string]applyCase{
 		"in a rollout too":            {db(), update, expect{verdict: "probably safe"}},
 		"and once the pod is deleted": {stoppingBy(10 * time.Second), update, expect{verdict: "probably safe"}},
+		"and has stopped": {
+			stoppingBy(10*time.Second).Edit("db-0", func(pod *corev1.Pod) { pod.Status = corev1.PodStatus{Phase: corev1.PodSucceeded} }),
+			update, expect{verdict: "probably safe"},
+		},
+		"or the removal of a lower ordinal": {
+			nodes("4", "4", "4").Run(f.StatefulSet("db", 3), "n1", "n2", "n3").Edit("db-2", withFinalizer).
+				Edit("db-2", func(pod *corev1.Pod) { pod.DeletionTimestamp = new(metav1.NewTime(f.Now)) }),
+			objects(f.StatefulSet("db", 1)), expect{verdict: "probably safe"},
+		},
+		"but not another workload": {stoppingBy(10 * time.Second), objects(f.Deployment("web", 1)), expect{verdict: "safe"}},
 		"until it is overdue": {
 			stoppingBy(-time.Hour), update,
 			expect{verdict: "probably harmful", codes: codes(result.RolloutStuck), says: []string{"is held by finalizer example.com/backup"}},

@@ -36,6 +36,8 @@ type Cluster struct {
 	Coverage  *coverage.Checker
 	// Pending and Terminating are the pods that were on the move before any scenario.
 	Pending, Terminating []*corev1.Pod
+	// Finalizing are the deleted pods that have a finalizer and are not overdue. Most have stopped, and hold no room.
+	Finalizing []*corev1.Pod
 	// Released are the pods that a surge has taken from their ReplicaSet.
 	Released []*corev1.Pod
 	// ZoneHealth is as the node controller counts it.
@@ -60,6 +62,9 @@ func Load(snapshot *cluster.Snapshot, config *scheduler.Config) (*Cluster, error
 	}
 	c.Endpoints, c.starting = c.Webhooks.Endpoints, map[ref.Object][]*corev1.Pod{}
 	for _, pod := range snapshot.Pods {
+		if cluster.Terminating(pod) && len(pod.Finalizers) > 0 && !c.Lingers(pod) {
+			c.Finalizing = append(c.Finalizing, pod)
+		}
 		switch {
 		case cluster.Active(pod) && pod.Spec.NodeName == "":
 			c.Pending = append(c.Pending, pod)

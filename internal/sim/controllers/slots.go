@@ -58,9 +58,19 @@ func newStatefulRollout(s *sim.Sim, f *factory, set *appsv1.StatefulSet) *slotRo
 		}
 	}
 	r.noteLeavers(s)
-	heldUp := rolls || r.ordered && f.Old != nil && f.Old.Replicas != f.New.Replicas
+	heldUp := rolls || r.ordered && f.Old != nil && !sameOrdinals(*f.Old, f.New)
 	r.noteLingerers(s, slice.Where(s.Snapshot.PodsOf(f.New.Ref), s.Lingers), first, heldUp)
 	return r
+}
+
+func sameOrdinals(a, b cluster.Workload) bool {
+	first := func(w cluster.Workload) int {
+		if set, ok := w.Object.(*appsv1.StatefulSet); ok {
+			return workload.FirstOrdinal(set)
+		}
+		return 0
+	}
+	return a.Replicas == b.Replicas && first(a) == first(b)
 }
 
 // noteLingerers takes note of a StatefulSet's pods that would never be gone. Only a change that has to wait for them is held up.
