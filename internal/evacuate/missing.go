@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// roomPatience is how long a replacement may be unschedulable, against the plan.
-	roomPatience = time.Minute
+	// RoomPatience is how long a replacement may be unschedulable, against the plan.
+	RoomPatience = time.Minute
 	// creationPatience is how long an owner may create none. Some operators look only every two minutes.
 	creationPatience = 3 * time.Minute
 	// retryPatience replaces either where the user accepts the loss. The scheduler and controllers try a few times in it.
@@ -71,7 +71,7 @@ func (w *replicas) checkMissing(p *progress) {
 
 func (w *replicas) checkRoom(p *progress, pod *corev1.Pod, idle bool) {
 	name := ref.To(pod)
-	patience, expected := max(roomPatience, w.Plan.NodePatience), "had one for it"
+	patience, expected := max(RoomPatience, w.Plan.NodePatience), "had one for it"
 	if w.Plan.NodePatience > 0 {
 		expected = "counted on the node autoscaler"
 	}

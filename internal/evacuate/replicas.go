@@ -133,7 +133,7 @@ func (w *replicas) awaitsRoom(p *Pod) bool {
 		return other != p && other.Workload == w.name && (other.Released() || other.signalled() && w.Plan.Pods[other.Pod].unreplaced())
 	})
 	// checkMissing runs out of patience first, so that a drain which is to stop evicts no more.
-	patience := roomPatience + retryPatience
+	patience := RoomPatience + retryPatience
 	if !w.Policy.HasDeadline() {
 		patience = max(patience, w.Plan.NodePatience+retryPatience)
 	}

@@ -46,6 +46,7 @@ func (d *drain) review(j *judgement) {
 		riskSlowStarts(d, j)
 	}
 	riskLateChanges(d, j)
+	riskLongWaits(d, j)
 	riskIntruders(d, j)
 	riskUnseen(j)
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/evacuate"
 	"github.com/slackwater-dev/slackwater/internal/platform"
 	"github.com/slackwater-dev/slackwater/internal/result"
+	"github.com/slackwater-dev/slackwater/internal/sim"
 	"github.com/slackwater-dev/slackwater/internal/slice"
 )
 
@@ -86,6 +88,29 @@ func riskSlowStarts(d *drain, j *judgement) {
 			if down[key]++; b.Healthy-down[key] < b.Desired {
 				j.risk(result.Disruptive, "%s", why)
 				return
+			}
+		}
+	}
+}
+
+// riskLongWaits looks for a replacement that gets its node only after the real drain has given up on it, as one that must be near a Job may.
+// A rolling drain has no such limit, and one that counts on a new node has a longer one.
+func riskLongWaits(d *drain, j *judgement) {
+	if d.Rolling || slices.ContainsFunc(j.found, isScaleUp) {
+		return
+	}
+	// The drain is patient while a pod of the same workload is stopping.
+	queued, stopped := map[*sim.Pod]time.Duration{}, map[ref.Object]time.Duration{}
+	for _, event := range j.Log {
+		switch e := event.(type) {
+		case *sim.Queued:
+			queued[e.Pod] = e.At
+		case *sim.Removal:
+			stopped[e.Pod.Replica.Workload] = e.At
+		case *sim.Bound:
+			r := j.of(e.Pod)
+			if !r.Excused && r.Action != result.Preempt && e.At-max(queued[e.Pod], stopped[r.Workload]) > evacuate.RoomPatience {
+				j.risk(result.Blocked, "the replacement of %s may wait over a minute for a node, and the drain then stops", r.Name)
 			}
 		}
 	}

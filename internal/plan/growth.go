@@ -66,7 +66,8 @@ func growthFor(ctx context.Context, sc scenario, played *judgement, favoured []s
 	if _, err := played.world.play(ctx, sc, func(j *judgement) { guesses = guessGrowth(j, favoured, lacks) }); err != nil {
 		return nil, err
 	}
-	if last := len(guesses) - 1; len(played.turns) > 0 && plays == fewestPlays && last > 0 && len(guesses[last].like) > 1 {
+	largeDrain := len(played.turns) > 0 && plays == fewestPlays
+	if last := len(guesses) - 1; largeDrain && last > 0 && len(guesses[last].like) > 1 {
 		// Among so many pods some need each kind of node, if not in this play then in the next.
 		guesses, played.growthOpen = guesses[last:], true
 	}
@@ -105,7 +106,7 @@ const fewestPlays = 3
 // playsFor returns how often one search may play a scenario. It goes by the pods that move, so that the same input gives the same answer.
 func playsFor(j *judgement) int { return max(fewestPlays, 10_000/(1+len(j.replicas))) }
 
-// growUntilEnough makes its last play with half as many nodes again.
+// growUntilEnough adds to a guess until no replica lacks room. If the plays run out, the last has half as many nodes again.
 func growUntilEnough(ctx context.Context, played *judgement, sc scenario, g growth, lacks func(*replica) bool, plays int) (*growth, error) {
 	w := played.world
 	for progress := math.MinInt; g.each*len(g.like) <= maxAddedNodes; g.each += 1 + g.each/10 {

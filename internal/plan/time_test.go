@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -427,13 +428,25 @@ func TestACertainVerdictHoldsForOtherTimesAndOtherNodes(t *testing.T) {
 	}
 }
 
-func TestADrainWaitsForAPodThatFollowsAJob(t *testing.T) {
-	nearJob := func(template *corev1.PodTemplateSpec) {
-		term := corev1.PodAffinityTerm{LabelSelector: f.App("batch"), TopologyKey: corev1.LabelHostname}
-		template.Spec.Affinity = &corev1.Affinity{
-			PodAffinity: &corev1.PodAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{term}},
+func nearJob(template *corev1.PodTemplateSpec) {
+	term := corev1.PodAffinityTerm{LabelSelector: f.App("batch"), TopologyKey: corev1.LabelHostname}
+	template.Spec.Affinity = &corev1.Affinity{
+		PodAffinity: &corev1.PodAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{term}},
+	}
+}
+
+func TestAPlanDoubtsAWaitThatTheDrainWouldGiveUp(t *testing.T) {
+	// The Job's back-off is 10 s after one lost pod, and 80 s after four.
+	for pods, doubted := range map[int]bool{1: false, 4: true} {
+		c := nodes("4", "16").Run(f.Job("batch", int32(pods), 6), slices.Repeat([]string{"n1"}, pods)...).Run(f.Deployment("side", 1, nearJob), "n1")
+		p := must(plan.Drain(t.Context(), c.Snapshot(), plan.DrainOptions{Nodes: []string{"n1"}}))(t)
+		if strings.Contains(fmt.Sprint(p.Doubts), "side-0 may wait over a minute") != doubted {
+			t.Errorf("with %d pods of the Job: got doubts %q", pods, p.Doubts)
 		}
 	}
+}
+
+func TestADrainWaitsForAPodThatFollowsAJob(t *testing.T) {
 	for webStart := time.Second; webStart < 12*time.Second; webStart += time.Second {
 		c := nodes("4", "4", "16").Run(f.Job("batch", 1, 6), "n1").Edit("batch-0", tookToStart(time.Second)).
 			Run(f.Deployment("side", 1, nearJob), "n1").Edit("side-0", tookToStart(time.Second)).

@@ -59,8 +59,8 @@ type drainer struct {
 	held    map[*sim.Pod]bool
 	// alarms cancel the wake-up at each pod's last moment.
 	alarms map[*sim.Pod]func()
-	// endPatience cancels the end of a turn that was waiting in vain. It may be nil.
-	endPatience func()
+	// cancelTurnEnd is set while a turn waits in vain, and is about to be ended.
+	cancelTurnEnd func()
 }
 
 // Start begins a drain. It goes on as the simulation runs.
@@ -188,7 +188,7 @@ func (d *drainer) goOn(mayStart func(*sim.Pod) bool) bool {
 		return false
 	case len(d.left()) == 0 && d.spec.Until == evacuate.UntilRecovered:
 		// The nodes' return might have helped, so a real drain waits even for a replacement that its plan gave up.
-		d.endPatience = d.s.After(evacuate.AcceptedLossPatience, d.endTurn)
+		d.cancelTurnEnd = d.s.After(evacuate.AcceptedLossPatience, d.endTurn)
 	case len(d.left()) == 0:
 		d.endTurn()
 	case d.expect(func(p *sim.Pod) bool { return !p.Replica.Current.Serving() && !mayStart(p.Replica.Current) }):
@@ -201,10 +201,13 @@ func (d *drainer) goOn(mayStart func(*sim.Pod) bool) bool {
 
 // skipBackOff goes on, since no drain waits for a Job's replacement. It does wait for a pod that may have to be near one.
 func (d *drainer) skipBackOff() bool {
-	follows := func(p *sim.Pod) bool {
-		return p.Serial > 0 && p.Spec.Affinity != nil && p.Spec.Affinity.PodAffinity != nil
-	}
 	unsent := func(next *sim.Pod) bool { return next != nil && next.Phase == sim.Unsent }
+	follows := func(p *sim.Pod) bool {
+		rules := d.s.Scheduler.RulesOf(p.Pod)
+		return p.Serial > 0 && rules.FollowsAny() && slices.ContainsFunc(d.s.Replicas, func(r *sim.Replica) bool {
+			return unsent(r.Current) && rules.Follows(d.s.Scheduler.RulesOf(r.Current.Pod))
+		})
+	}
 	return !slices.ContainsFunc(d.s.Queue.Waiting(), follows) && d.goOn(unsent)
 }
 

@@ -122,8 +122,8 @@ func (d *drainer) leaveBalancers() {
 
 // endTurn goes on to the next group. A rolling drain first returns this one, and waits for all that ran there to be whole again.
 func (d *drainer) endTurn() {
-	if d.endPatience != nil {
-		d.endPatience()
+	if d.cancelTurnEnd != nil {
+		d.cancelTurnEnd()
 	}
 	for _, p := range d.leaving {
 		if d.returned(p.Replica.Current) && p.Replica.Current != p {
