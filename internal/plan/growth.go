@@ -81,21 +81,25 @@ func growthFor(ctx context.Context, sc scenario, played *judgement, favoured []s
 
 // guessGrowth fills new nodes with what was left over: first of one kind at a time, and then of all. Only a whole play shows that a guess is enough.
 func guessGrowth(j *judgement, favoured []string, lacks func(*replica) bool) (guesses []growth) {
-	lacking, kinds := slice.Where(j.replicas, lacks), nodesToCopy(j.world, favoured)
+	all, kinds := slice.Where(j.replicas, lacks), nodesToCopy(j.world, favoured)
+	atOnce := all
 	for _, t := range j.turns {
-		// In a rolling drain, the room that one turn needs serves the next too.
+		// In a rolling drain, the room that one turn needs serves the next too, unless that needs another kind of node.
 		if own := slice.Where(replicasOf(t.leaving), lacks); j.rolling && len(own) > 0 {
-			lacking = own
+			atOnce = own
 			break
 		}
 	}
 	const tried = 3
 	for i := 0; i < len(kinds) && len(guesses) < tried; i++ {
-		if g := guessNodes(j, kinds[i:i+1], lacking); g.each > 0 {
+		if g := guessNodes(j, kinds[i:i+1], atOnce); g.each > 0 {
 			guesses = append(guesses, g)
 		}
 	}
-	if g := guessNodes(j, kinds, lacking); len(g.like) > 1 {
+	if g := guessNodes(j, kinds, all); len(g.like) > 1 {
+		if len(atOnce) < len(all) {
+			g.each = max(1, guessNodes(j, g.like, atOnce).each)
+		}
 		guesses = append(guesses, g)
 	}
 	return guesses

@@ -18,7 +18,7 @@ func TestALongRollLeavesTheNumberOfNewNodesOpen(t *testing.T) {
 	if testing.Short() {
 		t.Skip("moves over 5,000 pods")
 	}
-	snapshot := generate.Options{Seed: 1, Nodes: 180, Full: 0.99}.Snapshot()
+	snapshot := generate.Options{Seed: 1, Nodes: 210, Full: 0.99}.Snapshot()
 	options := plan.DrainOptions{Nodes: slice.Map(snapshot.Nodes, (*corev1.Node).GetName), Rolling: true, Filter: evacuate.Filter{IgnoreDaemonSets: true}}
 	p := must(plan.Drain(t.Context(), snapshot, options))(t)
 	says := func(text string) bool {

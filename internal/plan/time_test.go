@@ -370,6 +370,15 @@ func TestARollingPlanCountsTheNodesThatItLacks(t *testing.T) {
 	}
 }
 
+func TestALaterTurnMayNeedAnotherKindOfNode(t *testing.T) {
+	in := func(zone string) f.PodOption { return f.NodeSelector(corev1.LabelTopologyZone, zone) }
+	drainCase{
+		nodes("4", "4").Run(f.Deployment("web", 1, cpu("3"), in("z1")), "n1").Run(f.Deployment("cart", 1, cpu("3"), in("z2")), "n2"),
+		plan.DrainOptions{Nodes: []string{"n1", "n2"}, Rolling: true},
+		expect{verdict: "harmful", codes: codes(result.NoRoom, result.Outage), says: []string{"1 more node like each of n1 and n2 is enough"}},
+	}.plan(t)
+}
+
 // vary gives each workload another time to start and to stop, and has the scheduler prefer other nodes.
 func vary(snapshot *cluster.Snapshot, random *rand.Rand) *cluster.Snapshot {
 	var changed []cluster.Object
