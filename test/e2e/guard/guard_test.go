@@ -18,6 +18,7 @@ import (
 	"github.com/slackwater-dev/slackwater/internal/cluster/nodestate"
 	"github.com/slackwater-dev/slackwater/internal/fixture"
 	"github.com/slackwater-dev/slackwater/internal/guard"
+	"github.com/slackwater-dev/slackwater/internal/slice"
 	"github.com/slackwater-dev/slackwater/test/e2e/chart/charttest"
 	"github.com/slackwater-dev/slackwater/test/lab/labtest"
 	"github.com/slackwater-dev/slackwater/test/lab/standin"
@@ -104,9 +105,10 @@ func allPodsAtOnce(s *scene) {
 	if evictions.Wait(); held.Load() != 1 {
 		s.t.Fatalf("%d evictions were held, want 1", held.Load())
 	}
-	s.until("the node is empty", func() bool {
+	// The node can be empty before the last replacement is created.
+	s.until("all pods are Ready elsewhere", func() bool {
 		s.letStart()
-		return len(s.PodsOn(s.t, full)) == 0
+		return slice.Count(s.pods(), func(pod corev1.Pod) bool { return pod.Spec.NodeName != full && labtest.Ready(&pod) }) == pods
 	})
 	s.awaitSettled(pods)
 	s.wantAtLeast(1)
